@@ -1,0 +1,3 @@
+//! The model loop: briefing, tools and verification.
+
+pub mod model;

@@ -1,0 +1,7 @@
+//! The `inquest` command.
+
+use std::process::ExitCode;
+
+pub fn main() -> ExitCode {
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,78 @@
+//! What a diagnosis concludes. Its texts are Markdown on one line, with outside text in code spans.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::{ObjectRef, Observation};
+
+#[derive(Clone, Debug, Default)]
+pub struct Diagnosis {
+    pub verdict: Verdict,
+    /// Independent faults, the one that was asked about first. Never their symptoms.
+    pub causes: Vec<Cause>,
+    /// Why the verdict is what it is, when there is no cause.
+    pub grounds: Vec<Claim>,
+    /// Oldest first.
+    pub timeline: Vec<Moment>,
+    /// What looks suspicious and is not the cause.
+    pub ruled_out: Vec<Claim>,
+    /// What is not known, and what would settle it.
+    pub open_questions: Vec<String>,
+    /// One line for each workload in scope, troubled ones first.
+    pub overview: Vec<Observation>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Incident,
+    AtRisk,
+    Recovered,
+    Healthy,
+    #[default]
+    Inconclusive,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cause {
+    /// The thing to fix.
+    pub object: ObjectRef,
+    /// The first workload that it breaks.
+    pub workload: Option<ObjectRef>,
+    pub summary: String,
+    pub confidence: Confidence,
+    pub evidence: Vec<Observation>,
+    /// The one line most worth showing, word for word as its evidence has it.
+    pub quote: Option<Claim>,
+    pub change: Option<Claim>,
+    pub impact: Option<Claim>,
+    pub next: NextStep,
+    pub onset: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub text: String,
+    pub evidence: Vec<Observation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Moment {
+    pub at: Timestamp,
+    pub claim: Claim,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NextStep {
+    pub advice: String,
+    /// Built by code from a typed action.
+    pub command: Option<String>,
+}

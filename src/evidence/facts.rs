@@ -1,0 +1,53 @@
+//! Everything one investigation has read so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Alert, Change, Coverage, Data, Kind, LogDigest, LogStream, Object, ObjectRef, Read, Runbook, Series};
+
+/// Objects and logs are kept sorted, so nothing downstream depends on the order in which they arrived.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub objects: BTreeMap<ObjectRef, Arc<Object>>,
+    pub logs: BTreeMap<LogStream, LogDigest>,
+    pub metrics: Vec<Series>,
+    pub alerts: Vec<Alert>,
+    pub changes: Vec<Change>,
+    pub runbooks: Vec<Runbook>,
+    pub coverage: Vec<Coverage>,
+    /// Reads that were made, or that no source offers.
+    pub attempted: BTreeSet<Read>,
+}
+
+impl Facts {
+    pub fn add(&mut self, data: Data) {
+        match data {
+            Data::Names(_) => {}
+            Data::Objects(objects) => self.objects.extend(objects.into_iter().map(|each| (each.id.clone(), each))),
+            Data::Logs(digests) => {
+                for digest in digests {
+                    // Two sources may hold the same stream; the fuller copy wins.
+                    if self.logs.get(&digest.stream).is_none_or(|known| known.records < digest.records) {
+                        self.logs.insert(digest.stream.clone(), digest);
+                    }
+                }
+            }
+            Data::Metrics(series) => self.metrics.extend(series),
+            Data::Alerts(alerts) => self.alerts.extend(alerts),
+            Data::Changes(changes) => self.changes.extend(changes),
+            Data::Runbooks(runbooks) => self.runbooks.extend(runbooks),
+        }
+    }
+
+    /// Whether a kind was listed in full, so that an object missing from the facts does not exist.
+    pub fn listed(&self, kind: &Kind, namespace: Option<&str>) -> bool {
+        self.coverage.iter().any(|coverage| match &coverage.read {
+            Read::Objects { kind: read, namespace: within, name: None } => {
+                read == kind
+                    && within.as_deref().is_none_or(|within| Some(within) == namespace)
+                    && coverage.outcome.is_complete()
+            }
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Numbered evidence: what answers cite and quotes are checked against.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Redacted, Redactor};
+
+/// Which source gave a fact, and the query with which a person can see it too.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub source: &'static str,
+    pub query: String,
+}
+
+impl Origin {
+    pub fn new(source: &'static str, query: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { source, query: query.into() })
+    }
+}
+
+/// The independent kinds of evidence. Confidence is high only when two agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Witness {
+    /// What an object asks for.
+    Spec,
+    /// What Kubernetes reports about it, in its status or in events.
+    Status,
+    Log,
+    Metric,
+    Change,
+    Alert,
+    /// A runbook or any other text that people wrote.
+    Document,
+}
+
+/// Something seen in the facts, which gets an id once it is cited.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    pub witness: Witness,
+    pub origin: Arc<Origin>,
+    pub at: Option<Timestamp>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct EvidenceId(usize);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub id: EvidenceId,
+    pub source: String,
+    pub query: Redacted,
+    pub at: Option<Timestamp>,
+    pub text: Redacted,
+}
+
+/// A thread's evidence. An id is never given twice.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    redactor: Redactor,
+    entries: Vec<Evidence>,
+}
+
+impl Ledger {
+    /// `earlier` is what the thread has cited so far, in order of id.
+    pub fn new(redactor: Redactor, earlier: Vec<Evidence>) -> Self {
+        Self { redactor, entries: earlier }
+    }
+
+    /// Citing the same observation again gives the same id.
+    pub fn cite(&mut self, observation: &Observation) -> EvidenceId {
+        let text = self.redactor.redact(&observation.text);
+        let query = self.redactor.redact(&observation.origin.query);
+        if let Some(known) = self.entries.iter().find(|known| known.text == text && known.query == query) {
+            return known.id;
+        }
+        let id = EvidenceId(self.entries.last().map_or(1, |last| last.id.0 + 1));
+        self.entries.push(Evidence { id, source: observation.origin.source.into(), query, at: observation.at, text });
+        id
+    }
+
+    pub fn get(&self, id: EvidenceId) -> Option<&Evidence> {
+        self.entries.binary_search_by_key(&id, |entry| entry.id).ok().map(|index| &self.entries[index])
+    }
+
+    pub fn entries(&self) -> &[Evidence] {
+        &self.entries
+    }
+}
+
+impl fmt::Display for EvidenceId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "E{}", self.0)
+    }
+}
+
+impl FromStr for EvidenceId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.strip_prefix('E').and_then(|digits| digits.parse().ok()).map(Self).ok_or("an evidence id looks like E1")
+    }
+}
+
+impl From<EvidenceId> for String {
+    fn from(id: EvidenceId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for EvidenceId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}

@@ -1,0 +1,47 @@
+//! What an entry point hands over, and what it hears back while it waits.
+
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::evidence::{Name, Permitted, Redacted};
+use crate::report::Answer;
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The session it belongs to. The caller sees to it that a thread has one question in hand at a time.
+    pub thread: String,
+    /// Unique in its thread. Asking again with the same id replaces that turn rather than adding one.
+    pub id: String,
+    pub text: Redacted,
+    pub asker: String,
+    pub permitted: Permitted,
+    /// What others wrote in the thread before the question, oldest first.
+    pub context: Vec<Remark>,
+    /// Given outright, so that the text is not searched for any.
+    pub namespaces: Vec<Name>,
+    /// Used when neither the question nor the thread names anything.
+    pub default_namespaces: Vec<Name>,
+    pub since: Option<SignedDuration>,
+    /// The asker wants a postmortem whatever the text says.
+    pub wants_postmortem: bool,
+    pub record_to: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub author: String,
+    pub at: Timestamp,
+    pub text: Redacted,
+}
+
+#[derive(Clone, Debug)]
+pub enum Update {
+    /// A diagnosis to show now, with no postmortem. A final answer follows.
+    Preliminary(Box<Answer>),
+    /// What is being done, in a few words of Markdown.
+    Activity(String),
+}
+
+/// Sending never waits, so a slow listener cannot hold up the investigation.
+pub type Updates = tokio::sync::mpsc::UnboundedSender<Update>;

@@ -1,0 +1,19 @@
+//! Inquest diagnoses Kubernetes incidents: evidence first, a model second.
+//!
+//! Each module may use only the ones listed after it in `docs/architecture.md`.
+//! The supported interface is the `inquest` command; these modules are public for its tests.
+
+pub mod agent;
+pub mod cli;
+pub mod config;
+pub mod diagnosis;
+pub mod env;
+pub mod evidence;
+pub mod investigation;
+pub mod limits;
+pub mod report;
+pub mod server;
+pub mod slack;
+pub mod sources;
+pub mod store;
+pub mod tls;

@@ -1,0 +1,5 @@
+//! Every test that starts a server or the binary. They share one executable, which keeps the build short.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;

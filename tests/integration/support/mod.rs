@@ -1,0 +1,24 @@
+//! What the tests share: the binary, fakes and real servers on loopback.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+/// The real binary with an empty environment, so that it can find no cluster, key or store that a test did not give it.
+pub fn inquest(home: &Path) -> tokio::process::Command {
+    let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_inquest"));
+    command.env_clear().env("HOME", home).current_dir(home).kill_on_drop(true);
+    command
+}
+
+pub fn project_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Serves a fake on a free loopback port until the test ends.
+pub async fn serve(router: axum::Router) -> SocketAddr {
+    inquest::tls::install();
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(async move { axum::serve(listener, router).await });
+    address
+}
