@@ -1,8 +1,14 @@
 //! The YAML file. Each module owns its section, and lets its environment variables override it.
 
-use serde::Deserialize;
+use std::path::Path;
 
-use crate::{agent, evidence, investigation, slack, sources, store};
+use anyhow::Context;
+use regex::{Captures, Regex};
+use serde::Deserialize;
+use serde_saphyr::PropertySyntax;
+
+use crate::env::Env;
+use crate::{agent, evidence, file, investigation, slack, sources, store};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -13,4 +19,37 @@ pub struct Config {
     pub model: agent::model::Settings,
     pub investigation: investigation::Settings,
     pub redaction: evidence::redact::Settings,
+}
+
+impl Config {
+    /// Without a file, every setting has its default.
+    pub fn load(path: Option<&Path>, env: &Env) -> anyhow::Result<Self> {
+        let mut config = match path {
+            Some(path) => file::read_text(path)
+                .map_err(anyhow::Error::from)
+                .and_then(|yaml| Self::parse(&yaml, env))
+                .with_context(|| format!("cannot use the config file {}", path.display()))?,
+            None => Self::default(),
+        };
+        config.redaction.apply(env);
+        Ok(config)
+    }
+
+    pub fn parse(yaml: &str, env: &Env) -> anyhow::Result<Self> {
+        // Only the Compose syntax expands inside quotes. It would also expand the `$word` in a password or a pattern,
+        // and pass over an unset variable, so those two are spelled out for it.
+        let yaml = Regex::new(r"\$\{(\w+)\}|\$\$\{|\$\{|\$")?.replace_all(yaml, |found: &Captures| {
+            match (found.get(1), &found[0]) {
+                (Some(name), _) => format!("${{{}?}}", name.as_str()),
+                (None, "$") => "$$".to_owned(),
+                (None, other) => other.to_owned(),
+            }
+        });
+        let variables = env.variables().iter().map(|(name, value)| (name.clone(), value.trim().to_owned()));
+        // A snippet would show the lines around a mistake, and any credential on them.
+        let options = serde_saphyr::options! { with_snippet: false, property_syntax: PropertySyntax::DockerCompose };
+        let config: Option<Self> =
+            serde_saphyr::from_str_with_options(&yaml, options.with_properties(variables.collect()))?;
+        Ok(config.unwrap_or_default())
+    }
 }

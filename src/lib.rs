@@ -9,6 +9,7 @@ pub mod config;
 pub mod diagnosis;
 pub mod env;
 pub mod evidence;
+pub mod file;
 pub mod investigation;
 pub mod limits;
 pub mod report;

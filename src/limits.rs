@@ -14,8 +14,22 @@ use jiff::SignedDuration;
 pub const DEFAULT_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 /// One read of one source, retries included.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(20);
+/// A snapshot cannot hang, but its logs have no size limit.
+pub const SNAPSHOT_READ_TIMEOUT: Duration = Duration::from_secs(600);
 /// How often the diagnosis may ask for further reads.
 pub const SWEEP_ROUNDS: usize = 5;
+/// Reads in flight at one source, over all investigations.
+pub const READS_AT_ONCE: usize = 24;
+/// How long reads of a source fail at once after it could not be reached.
+pub const UNREACHABLE_FOR: Duration = Duration::from_secs(1);
+/// How long the first answer waits for secondary sources once the cluster has been read.
+pub const SECONDARY_GRACE: Duration = Duration::from_millis(400);
+/// How long the first answer waits for logs when none has arrived, as happens when a node is down.
+pub const LOG_STALL: Duration = Duration::from_secs(3);
+/// The text of a failure, which may quote a server.
+pub const FAILURE_CHARS: usize = 400;
+/// A config file, or a snapshot's file other than a log.
+pub const FILE_BYTES: u64 = 1 << 30;
 
 // Logs and redaction.
 

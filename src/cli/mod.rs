@@ -1,7 +1,84 @@
 //! The `inquest` command.
 
+mod ask;
+mod setup;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::env::Env;
+use crate::store::Store;
+use crate::{server, tls};
+use setup::Setup;
+
+/// Finds the cause of a Kubernetes incident. It only reads.
+#[derive(Parser)]
+#[command(name = "inquest", version, after_help = "Start with `inquest demo`: it needs no cluster and no key.")]
+struct Arguments {
+    /// A YAML file of settings [env: INQUEST_CONFIG]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Investigate a question
+    Ask(ask::Arguments),
+    /// Run the Slack bot
+    Serve {
+        /// Read this recording and nothing live
+        #[arg(long, value_name = "DIR")]
+        snapshot: Option<PathBuf>,
+    },
+}
+
 pub fn main() -> ExitCode {
-    ExitCode::SUCCESS
+    tls::install();
+    let arguments = Arguments::parse();
+    let env = Env::current();
+    start_logging(&arguments.command, &env);
+    let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+        let outcome = runtime.block_on(run(arguments, env));
+        // A name lookup or a credential plugin that hangs must not keep the process alive.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(arguments: Arguments, env: Env) -> anyhow::Result<ExitCode> {
+    let config = arguments.config.or_else(|| env.get("INQUEST_CONFIG").map(PathBuf::from));
+    let setup = || Setup::load(config.as_deref(), env);
+    match arguments.command {
+        Command::Ask(arguments) => ask::run(arguments, &setup()?).await?,
+        Command::Serve { snapshot } => serve(snapshot, &setup()?).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn serve(snapshot: Option<PathBuf>, setup: &Setup) -> anyhow::Result<()> {
+    let sources = setup.sources(snapshot.as_deref()).await?;
+    let model = setup.model()?;
+    let store = Store::open(&setup.config.store, &setup.env).await?;
+    let investigator = setup.investigator(sources, model, store.clone())?;
+    server::serve(&setup.config, &setup.env, investigator, store).await
+}
+
+/// Libraries are silent by default: their messages are not redacted, and ours already report their failures.
+fn start_logging(command: &Command, env: &Env) {
+    let default = if matches!(command, Command::Serve { .. }) { "inquest=info" } else { "inquest=warn" };
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::new(env.get("INQUEST_LOG").unwrap_or(default)))
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
 }

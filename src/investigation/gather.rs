@@ -1,41 +1,71 @@
 //! Reads what the diagnosis wants, round after round.
 
+use std::future::pending;
+
+use tokio::time::{Instant, sleep_until};
+
 use crate::diagnosis::wanted_reads;
 use crate::evidence::{Facts, Read, Scope};
 use crate::limits;
-use crate::sources::{ReadContext, Sources};
+use crate::sources::{ReadContext, Sources, Sweep};
 
 /// Reads in hand. A slow source does not hold up the first answer.
 pub struct Gathering<'a> {
-    sources: &'a Sources,
     scope: &'a Scope,
-    context: &'a ReadContext,
+    sweep: Sweep<'a>,
     pub facts: Facts,
 }
 
 impl<'a> Gathering<'a> {
     /// Returns when everything is read, or when only slow secondary sources are left. `extra` joins the first round.
     pub async fn start(sources: &'a Sources, scope: &'a Scope, context: &'a ReadContext, extra: Vec<Read>) -> Self {
-        let mut gathering = Self { sources, scope, context, facts: Facts::default() };
-        sources.sweep(extra, context, &mut gathering.facts).await;
-        gathering.rounds().await;
+        let mut gathering = Self { scope, sweep: Sweep::new(sources, context), facts: Facts::default() };
+        let first = wanted_reads(&gathering.facts, scope).into_iter().chain(extra).collect();
+        gathering.sweep.launch(first, &mut gathering.facts);
+        gathering.sweep.wait_for_primary(&mut gathering.facts).await;
+        // Secondary reads run on beside the later rounds. They share one grace, however many rounds they lead to.
+        let mut grace_ends = None;
+        for _ in 1..limits::SWEEP_ROUNDS {
+            if !gathering.launch_wanted() {
+                gathering.wait_for_secondary(&mut grace_ends).await;
+                if !gathering.launch_wanted() {
+                    return gathering;
+                }
+            }
+            gathering.sweep.wait_for_primary(&mut gathering.facts).await;
+        }
+        gathering.wait_for_secondary(&mut grace_ends).await;
         gathering
     }
 
     /// Whether [`Self::finish`] has anything to wait for.
     pub fn is_waiting(&self) -> bool {
-        false
+        !self.sweep.is_idle()
     }
 
     /// Waits for the slow sources, and for what their answers make the diagnosis want.
-    pub async fn finish(self) -> Facts {
+    pub async fn finish(mut self) -> Facts {
+        for round in 1..=limits::SWEEP_ROUNDS {
+            if !self.is_waiting() {
+                break;
+            }
+            self.sweep.wait_for_all(&mut self.facts, pending()).await;
+            if round < limits::SWEEP_ROUNDS {
+                self.launch_wanted();
+            }
+        }
         self.facts
     }
 
-    async fn rounds(&mut self) {
-        for _ in 0..limits::SWEEP_ROUNDS {
-            let reads = wanted_reads(&self.facts, self.scope);
-            self.sources.sweep(reads, self.context, &mut self.facts).await;
-        }
+    /// Whether the diagnosis wanted anything more.
+    fn launch_wanted(&mut self) -> bool {
+        let attempted = self.facts.attempted.len();
+        self.sweep.launch(wanted_reads(&self.facts, self.scope), &mut self.facts);
+        self.facts.attempted.len() > attempted
+    }
+
+    async fn wait_for_secondary(&mut self, grace_ends: &mut Option<Instant>) {
+        let ends = *grace_ends.get_or_insert_with(|| Instant::now() + limits::SECONDARY_GRACE);
+        self.sweep.wait_for_all(&mut self.facts, sleep_until(ends)).await;
     }
 }

@@ -1,72 +1,106 @@
 //! One folder a vendor, each offering some of the capabilities in [`Read`].
+//!
+//! To add a source, implement [`Source`] in a new folder and add it to `registry.rs`.
 
-mod record;
+mod alertmanager;
+mod guarded;
+mod permission;
+mod prometheus;
+mod registry;
+mod snapshot;
+mod source;
+mod sweep;
 
-pub use record::record;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
+use futures::future::join_all;
 use jiff::Timestamp;
-use serde::Deserialize;
+
+pub use guarded::{Check, Reading};
+pub use registry::Settings;
+pub use snapshot::record;
+pub use source::{Found, ReadContext, ReadError, Source};
+pub use sweep::Sweep;
 
 use crate::env::Env;
-use crate::evidence::{Cluster, Coverage, Data, Facts, Permitted, Read, Redactor, Window};
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
-
-/// What every read of one investigation carries.
-#[derive(Clone, Debug)]
-pub struct ReadContext {
-    pub cluster: Cluster,
-    pub permitted: Permitted,
-    pub window: Window,
-    pub redactor: Redactor,
-    /// Logs keep their transcripts, for a recording.
-    pub recording: bool,
-}
-
-/// One source's answer to one read. A failed read has no data.
-#[derive(Clone, Debug)]
-pub struct Reading {
-    pub coverage: Coverage,
-    pub data: Option<Data>,
-}
+use crate::evidence::{Cluster, Facts, Read, Redactor};
+use crate::limits;
+use guarded::Guarded;
+use snapshot::{Files, Snapshot};
+use source::redact_labels;
 
 /// Every configured source. Cheap to clone.
 #[derive(Clone)]
-pub struct Sources {}
+pub struct Sources {
+    all: Arc<[Arc<Guarded>]>,
+    /// A snapshot's "now".
+    taken_at: Option<Timestamp>,
+}
 
 impl Sources {
-    pub async fn live(_settings: &Settings, _env: &Env) -> anyhow::Result<Self> {
-        Ok(Self {})
+    /// Each source belongs to a cluster. The first one's is the default.
+    pub fn new(sources: Vec<(Cluster, Box<dyn Source>)>, time_limit: Duration) -> Self {
+        let guard = |(cluster, source)| Arc::new(Guarded::new(cluster, source, time_limit));
+        Self { all: sources.into_iter().map(guard).collect(), taken_at: None }
     }
 
-    pub fn snapshot(_directory: &std::path::Path, _redactor: &Redactor) -> anyhow::Result<Self> {
-        Ok(Self {})
+    /// Checks the settings and builds the clients, but reads nothing yet.
+    pub async fn live(settings: &Settings, env: &Env) -> anyhow::Result<Self> {
+        Ok(Self::new(registry::configured(settings, env).await?, settings.time_limit()))
+    }
+
+    pub fn snapshot(directory: &Path, redactor: &Redactor) -> anyhow::Result<Self> {
+        Self::replaying(&Files::on_disk(directory)?, redactor)
+    }
+
+    /// A snapshot that is built into the binary.
+    pub fn embedded(directory: &'static include_dir::Dir<'static>, redactor: &Redactor) -> anyhow::Result<Self> {
+        Self::replaying(&Files::embedded(directory), redactor)
+    }
+
+    fn replaying(files: &Files, redactor: &Redactor) -> anyhow::Result<Self> {
+        let snapshot = Snapshot::load(files, redactor)?;
+        let (cluster, taken_at) = (snapshot.cluster.clone(), snapshot.taken_at);
+        Ok(Self { taken_at, ..Self::new(vec![(cluster, Box::new(snapshot))], limits::SNAPSHOT_READ_TIMEOUT) })
     }
 
     /// The cluster that is meant when none is named.
     pub fn default_cluster(&self) -> Cluster {
-        Cluster::unnamed()
+        self.all.first().map_or_else(Cluster::unnamed, |guarded| guarded.cluster.clone())
     }
 
     /// The clock, or the time a snapshot was taken.
     pub fn now(&self) -> Timestamp {
-        Timestamp::now()
+        self.taken_at.unwrap_or_else(Timestamp::now)
     }
 
     /// Whether any source of that cluster has the capability.
-    pub fn offers(&self, _cluster: &Cluster, _read: &Read) -> bool {
-        false
+    pub fn offers(&self, cluster: &Cluster, read: &Read) -> bool {
+        self.offering(cluster, read).next().is_some()
     }
 
     /// Asks every source that offers the read, within the permitted scope and the time limit.
-    pub async fn read(&self, _read: &Read, _context: &ReadContext) -> Vec<Reading> {
-        Vec::new()
+    pub async fn read(&self, read: &Read, context: &ReadContext) -> Vec<Reading> {
+        let reads: Vec<_> = self.offering(&context.cluster, read).map(|guarded| guarded.read(read, context)).collect();
+        join_all(reads).await
     }
 
-    /// Makes the reads side by side, and adds what they found and how they went to the facts.
-    pub async fn sweep(&self, reads: Vec<Read>, _context: &ReadContext, facts: &mut Facts) {
-        facts.attempted.extend(reads);
+    /// Makes the reads that have not been attempted side by side, and adds what they found and how they went to the
+    /// facts.
+    pub async fn sweep(&self, reads: Vec<Read>, context: &ReadContext, facts: &mut Facts) {
+        let mut sweep = Sweep::new(self, context);
+        sweep.launch(reads, facts);
+        sweep.wait_for_all(facts, std::future::pending()).await;
+    }
+
+    /// Tries every source of every cluster with a real read.
+    pub async fn check(&self, context: &ReadContext) -> Vec<Check> {
+        join_all(self.all.iter().map(|guarded| guarded.check(context))).await
+    }
+
+    fn offering<'a>(&'a self, cluster: &Cluster, read: &Read) -> impl Iterator<Item = &'a Arc<Guarded>> {
+        self.all.iter().filter(move |guarded| guarded.cluster == *cluster && guarded.source.offers(read))
     }
 }

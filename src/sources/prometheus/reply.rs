@@ -1,0 +1,93 @@
+//! The reply to a range query, which is also how a snapshot keeps metrics.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::{Origin, Redactor, Sample, Series, Signal, Span};
+
+#[derive(Deserialize, Serialize)]
+pub struct RangeReply {
+    #[serde(default)]
+    status: Status,
+    data: Option<Matrix>,
+    #[serde(default, skip_serializing)]
+    error: String,
+    /// Prometheus and its relatives say here that they returned only part of the result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default, Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    #[default]
+    Success,
+    Error,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(tag = "resultType", rename = "matrix")]
+struct Matrix {
+    result: Option<Vec<Row>>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Row {
+    #[serde(default)]
+    metric: BTreeMap<String, String>,
+    /// Seconds, and a number as text. Native histograms have none.
+    #[serde(default)]
+    values: Vec<(f64, String)>,
+    /// An instant query's one sample.
+    #[serde(skip_serializing)]
+    value: Option<(f64, String)>,
+}
+
+impl RangeReply {
+    pub fn of<'a>(series: impl Iterator<Item = &'a Series>) -> Self {
+        let point = |sample: &Sample| (sample.at.as_millisecond() as f64 / 1e3, sample.value.to_string());
+        let row = |series: &Series| Row {
+            metric: series.labels.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
+            values: series.samples.iter().map(point).collect(),
+            value: None,
+        };
+        let data = Some(Matrix { result: Some(series.map(row).collect()) });
+        Self { status: Status::Success, data, error: String::new(), warnings: Vec::new() }
+    }
+
+    /// A series with no finite sample is left out.
+    pub fn into_series(
+        self,
+        signal: Option<Signal>,
+        span: Span,
+        origin: &Arc<Origin>,
+        redactor: &Redactor,
+    ) -> Result<Vec<Series>, String> {
+        if self.status == Status::Error {
+            return Err(self.error);
+        }
+        let rows = self.data.ok_or("it has no `data`, so it is not a reply to a Prometheus query")?.result;
+        let mut all = Vec::new();
+        for row in rows.into_iter().flatten() {
+            let mut samples = row.values.iter().chain(&row.value).map(sample).collect::<Result<Vec<_>, _>>()?;
+            samples.retain(|sample| sample.value.is_finite());
+            samples.sort_by_key(|sample| sample.at);
+            if !samples.is_empty() {
+                let labels = crate::sources::redact_labels(row.metric, redactor);
+                all.push(Series { origin: origin.clone(), signal, span, labels, samples });
+            }
+        }
+        Ok(all)
+    }
+}
+
+fn sample((seconds, value): &(f64, String)) -> Result<Sample, String> {
+    let at = Timestamp::from_millisecond((seconds * 1e3).round() as i64);
+    Ok(Sample {
+        at: at.map_err(|_| format!("{seconds} is not a time in Unix seconds"))?,
+        value: value.parse().map_err(|_| format!("the sample {value:?} is not a number"))?,
+    })
+}
