@@ -8,6 +8,15 @@ use jiff::SignedDuration;
 
 // The store.
 
+/// One call to the store, connecting included. Slack gives up on a delivery after three seconds.
+pub const STORE_TIMEOUT: Duration = Duration::from_secs(2);
+/// The pause before a store that did not answer is tried again.
+pub const STORE_RETRY: Duration = Duration::from_millis(250);
+/// A job whose worker has been silent for this long goes to another.
+pub const LEASE: Duration = Duration::from_secs(5);
+/// How often SQLite's expired rows are deleted.
+pub const TRIM_INTERVAL: Duration = Duration::from_secs(600);
+
 // Sources and the sweep.
 
 /// How far back logs, events and metrics are read unless the asker says otherwise.
