@@ -25,7 +25,9 @@ impl Connection {
     pub fn new(url: &SecretString, ca_file: Option<PathBuf>) -> Result<Self, StoreError> {
         crate::tls::install();
         let info = url.expose_secret().into_connection_info().map_err(|_| {
-            StoreError::Setting("REDIS_URL is not valid: write redis://[:PASSWORD@]HOST:PORT, or rediss:// for TLS".into())
+            StoreError::Setting(
+                "REDIS_URL is not valid: write redis://[:PASSWORD@]HOST:PORT, or rediss:// for TLS".into(),
+            )
         })?;
         let info = info.set_tcp_settings(TcpSettings::default().set_nodelay(true));
         let client = match ca_file {
@@ -35,7 +37,9 @@ impl Connection {
             }
             Some(path) => std::fs::read(&path)
                 .map_err(RedisError::from)
-                .and_then(|pem| Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert: Some(pem) }))
+                .and_then(|pem| {
+                    Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert: Some(pem) })
+                })
                 .map_err(|error| format!("cannot use REDIS_CA_FILE {}: {error}", path.display())),
         };
         Ok(Self { client: client.map_err(StoreError::Setting)?, shared: Mutex::default() })

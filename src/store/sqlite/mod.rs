@@ -91,9 +91,11 @@ impl Backend for Sqlite {
     async fn recent(&self, collection: &str, most: u32) -> Result<Vec<String>, StoreError> {
         let collection = collection.to_owned();
         self.transact(move |sql, now| {
-            sql.prepare_cached("SELECT id FROM records WHERE collection = ? AND expires > ? ORDER BY saved DESC LIMIT ?")?
-                .query_map((collection, now, most), |row| row.get(0))?
-                .collect()
+            sql.prepare_cached(
+                "SELECT id FROM records WHERE collection = ? AND expires > ? ORDER BY saved DESC LIMIT ?",
+            )?
+            .query_map((collection, now, most), |row| row.get(0))?
+            .collect()
         })
         .await
     }

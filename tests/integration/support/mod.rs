@@ -1,5 +1,8 @@
 //! What the tests share: the binary, fakes and real servers on loopback.
 
+pub mod redis;
+pub mod wait;
+
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
