@@ -10,6 +10,7 @@ pub mod diagnosis;
 pub mod env;
 pub mod evidence;
 pub mod file;
+pub mod google;
 pub mod investigation;
 pub mod limits;
 pub mod report;

@@ -52,4 +52,16 @@ pub const MESSAGE_CHARS: usize = 1_500;
 
 // Model providers.
 
+/// Further tries of one model after a passing failure.
+pub const MODEL_RETRIES: usize = 2;
+/// The first pause between tries. Each later one is twice as long, and all are jittered.
+pub const MODEL_RETRY_PAUSE: Duration = Duration::from_millis(300);
+/// A provider that asks for a longer wait is given up on: somebody is waiting for the answer.
+pub const MODEL_LONGEST_PAUSE: Duration = Duration::from_secs(20);
+pub const MODEL_CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How much of a provider's error message is repeated.
+pub const MODEL_ERROR_CHARS: usize = 240;
+/// Finding Google credentials, or getting a token with them.
+pub const GOOGLE_AUTH_TIMEOUT: Duration = Duration::from_secs(10);
+
 // The agent and sessions.

@@ -2,5 +2,6 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod models;
 mod store;
 mod support;

@@ -1,16 +1,29 @@
 //! One interface to every model provider.
 
+mod cost;
+mod endpoint;
+mod failure;
+mod ollama;
+mod provider;
+mod replay;
+mod reply;
+mod request;
+mod settings;
+
 use serde::{Deserialize, Serialize};
 
+use self::endpoint::Endpoint;
+use self::failure::Remedy;
+pub use self::replay::Replay;
+pub use self::settings::Settings;
 use crate::env::Env;
 use crate::report::Usage;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
-
 /// The configured model, with its fallback.
-pub struct Model {}
+pub struct Model {
+    primary: Endpoint,
+    fallbacks: Vec<Endpoint>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -46,10 +59,6 @@ pub struct Turn {
     pub replay: Option<Replay>,
 }
 
-/// A turn as its provider gave it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Replay {}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub id: String,
@@ -76,26 +85,62 @@ pub enum ModelError {
 
 impl Model {
     /// `None` unless a model is named, whatever keys the environment holds.
-    pub fn configured(_settings: &Settings, _env: &Env) -> anyhow::Result<Option<Self>> {
-        Ok(None)
+    pub fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Option<Self>> {
+        let settings = settings.overridden_by(env);
+        if settings.name.is_none() {
+            return Ok(None);
+        }
+        let primary = Endpoint::new(&settings, env)?;
+        let fallbacks = std::iter::successors(settings.fallback.as_deref(), |settings| settings.fallback.as_deref())
+            .map(|settings| Endpoint::new(settings, env).map_err(|error| anyhow::anyhow!("model.fallback: {error:#}")))
+            .collect::<anyhow::Result<_>>()?;
+        Ok(Some(Self { primary, fallbacks }))
     }
 
     /// "provider/model".
     pub fn name(&self) -> &str {
-        ""
+        &self.primary.target.name
     }
 
+    /// The smallest window among the models, so that a fallback can take over any request.
     pub fn context_tokens(&self) -> u64 {
-        128_000
+        self.endpoints().map(|endpoint| endpoint.target.context_tokens).fold(u64::MAX, u64::min)
     }
 
     /// What that many tokens would cost at most, for reserving budget before a request.
-    pub fn worst_cost_usd(&self, _input_tokens: u64) -> f64 {
-        0.0
+    pub fn worst_cost_usd(&self, input_tokens: u64) -> f64 {
+        self.endpoints().map(|endpoint| endpoint.worst_cost_usd(input_tokens)).fold(0.0, f64::max)
     }
 
     /// Gives a turn with text, calls or both. Every attempt is added to `usage`, failed ones too.
-    pub async fn complete(&self, _request: Request<'_>, _usage: &mut Usage) -> Result<Turn, ModelError> {
-        Err(ModelError::Failed("no model".into()))
+    pub async fn complete(&self, request: Request<'_>, usage: &mut Usage) -> Result<Turn, ModelError> {
+        let mut failures = Vec::new();
+        for endpoint in self.endpoints() {
+            match endpoint.complete(request, usage).await {
+                Ok(turn) => return Ok(turn),
+                Err(failure) if failure.remedy == Remedy::Shrink => return Err(ModelError::ContextOverflow),
+                Err(failure) => {
+                    tracing::warn!(model = endpoint.target.name, %failure, "the model failed");
+                    failures.push(format!("{}: {failure}", endpoint.target.name));
+                }
+            }
+        }
+        Err(ModelError::Failed(failures.join("; ")))
+    }
+
+    fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        std::iter::once(&self.primary).chain(&self.fallbacks)
+    }
+}
+
+impl<'a> Request<'a> {
+    /// The prompt and everything said since.
+    fn texts(self) -> impl Iterator<Item = &'a str> {
+        let said = self.messages.iter().flat_map(|message| match message {
+            Message::User(text) => vec![text],
+            Message::Assistant(turn) => turn.calls.iter().map(|call| &call.arguments).chain([&turn.text]).collect(),
+            Message::Results(results) => results.iter().map(|result| &result.content).collect(),
+        });
+        std::iter::once(self.system).chain(said.map(String::as_str))
     }
 }
