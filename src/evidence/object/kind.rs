@@ -81,6 +81,22 @@ impl Kind {
             .map_or_else(|| Self::Other(text.into()), |(kind, _)| kind.clone())
     }
 
+    /// A custom resource may reuse a built-in kind's name, as Knative's Service does. It is then known by its group too.
+    pub(super) fn in_api(kind: &str, api_version: Option<&str>) -> Self {
+        fn group(api_version: &str) -> &str {
+            api_version.split_once('/').map_or("", |(group, _)| group)
+        }
+        let named = Self::from(kind.to_owned());
+        match (named.resource(), api_version.map(group)) {
+            (Some(built_in), Some(actual))
+                if actual != group(built_in.api_version) && actual.contains('.') && actual != "events.k8s.io" =>
+            {
+                Self::Other(format!("{kind}.{actual}").into())
+            }
+            _ => named,
+        }
+    }
+
     pub fn resource(&self) -> Option<&'static Resource> {
         BUILT_IN.iter().find(|(kind, _)| kind == self).map(|(_, resource)| resource)
     }

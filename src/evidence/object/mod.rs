@@ -1,17 +1,41 @@
 //! Kubernetes objects: a redacted manifest, and a typed view of the fields that analyzers use.
+//!
+//! The views are our own rather than k8s-openapi's: they are several times smaller, and take hand-made snapshots
+//! with missing fields.
 
+mod cluster;
 mod kind;
+mod manifest;
+mod meta;
+mod network;
+mod pod;
+mod quantity;
+mod selector;
+mod storage;
+mod workload;
 
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use cluster::*;
 pub use kind::{Kind, Resource};
+pub use manifest::Manifest;
+pub use meta::*;
+pub use network::*;
+pub use pod::*;
+pub use quantity::{Amounts, Quantity, format_bytes};
+pub use selector::*;
+pub use storage::*;
+pub use workload::*;
 
-use super::{Cluster, Origin, Redactor};
+use super::{Cluster, Observation, Origin, Redactor, Witness};
+use manifest::Draft;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectRef {
@@ -25,17 +49,81 @@ pub struct ObjectRef {
 pub struct Object {
     pub id: ObjectRef,
     pub origin: Arc<Origin>,
+    pub meta: Meta,
+    pub conditions: Vec<Condition>,
     pub manifest: Manifest,
+    body: Body,
 }
 
-/// An object's redacted JSON, compact and without bookkeeping. It is open-ended, as custom resources are.
-#[derive(Debug, Serialize)]
-pub struct Manifest(Box<RawValue>);
+/// An object together with its typed fields.
+#[derive(Debug)]
+pub struct View<'a, T> {
+    pub object: &'a Object,
+    pub body: &'a T,
+}
 
-impl Manifest {
-    pub fn as_json(&self) -> &str {
-        self.0.get()
-    }
+/// A type that [`Object::view`] can give.
+pub trait Typed {
+    fn of(object: &Object) -> Option<&Self>;
+}
+
+macro_rules! bodies {
+    ($($body:ident for $kinds:pat,)*) => {
+        #[derive(Debug)]
+        enum Body {
+            $($body(Box<$body>),)*
+            Untyped,
+        }
+
+        impl Body {
+            fn parse(kind: &Kind, draft: &Draft) -> Result<Self, serde_json::Error> {
+                Ok(match kind {
+                    $($kinds => Self::$body(draft.parse()?),)*
+                    _ => Self::Untyped,
+                })
+            }
+        }
+
+        $(impl Typed for $body {
+            fn of(object: &Object) -> Option<&Self> {
+                if let Body::$body(body) = &object.body { Some(body) } else { None }
+            }
+        })*
+    };
+}
+
+bodies! {
+    Pod for Kind::Pod,
+    Controller for Kind::Deployment | Kind::ReplicaSet | Kind::StatefulSet | Kind::DaemonSet,
+    ControllerRevision for Kind::ControllerRevision,
+    Job for Kind::Job,
+    CronJob for Kind::CronJob,
+    Autoscaler for Kind::HorizontalPodAutoscaler,
+    DisruptionBudget for Kind::PodDisruptionBudget,
+    Service for Kind::Service,
+    EndpointSlice for Kind::EndpointSlice,
+    Ingress for Kind::Ingress,
+    NetworkPolicy for Kind::NetworkPolicy,
+    Claim for Kind::PersistentVolumeClaim,
+    PersistentVolume for Kind::PersistentVolume,
+    StorageClass for Kind::StorageClass,
+    ConfigMap for Kind::ConfigMap,
+    Node for Kind::Node,
+    Event for Kind::Event,
+    Quota for Kind::ResourceQuota,
+    Lease for Kind::Lease,
+    Webhooks for Kind::ValidatingWebhookConfiguration | Kind::MutatingWebhookConfiguration,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    metadata: Meta,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Conditions {
+    conditions: Vec<Condition>,
 }
 
 impl Object {
@@ -47,20 +135,76 @@ impl Object {
         origin: &Arc<Origin>,
         redactor: &Redactor,
     ) -> Result<Self, serde_json::Error> {
-        let mut value: serde_json::Value = serde_json::from_str(json.get())?;
-        redactor.redact_json(&mut value);
-        let kind = value["kind"].as_str().map(|kind| Kind::from(kind.to_owned())).or(listed_as.cloned());
-        let kind = kind.ok_or_else(|| serde::de::Error::missing_field("kind"))?;
-        let name = value["metadata"]["name"].as_str().unwrap_or_default().to_owned();
-        let namespace = value["metadata"]["namespace"].as_str().map(str::to_owned);
-        value["kind"] = kind.as_str().into();
-        let manifest = Manifest(serde_json::value::to_raw_value(&value)?);
-        Ok(Self { id: ObjectRef { cluster: cluster.clone(), kind, namespace, name }, origin: origin.clone(), manifest })
+        let (kind, draft) = Draft::clean(json, listed_as, redactor)?;
+        let mut meta = draft.parse::<Header>()?.metadata;
+        if meta.name.is_empty() {
+            return Err(serde_json::Error::missing_field("metadata.name"));
+        }
+        let id = ObjectRef {
+            cluster: cluster.clone(),
+            name: std::mem::take(&mut meta.name),
+            namespace: meta.namespace.take().filter(|namespace| !namespace.is_empty()),
+            kind,
+        };
+        let body =
+            Body::parse(&id.kind, &draft).map_err(|error| serde_json::Error::custom(format!("{id}: {error}")))?;
+        // A custom resource may give `status` any shape.
+        let conditions = draft.part::<Conditions>("/status").unwrap_or_default().conditions;
+        Ok(Self { id, origin: origin.clone(), meta, conditions, manifest: draft.finish()?, body })
+    }
+
+    pub fn view<T: Typed>(&self) -> Option<View<'_, T>> {
+        T::of(self).map(|body| View { object: self, body })
+    }
+
+    /// Reads a kind that has no view of its own, if it has that shape.
+    pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.manifest.as_json()).ok()
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+
+    /// The condition, if it is true.
+    pub fn holds(&self, kind: &str) -> Option<&Condition> {
+        self.condition(kind).filter(|condition| condition.is_true())
+    }
+
+    pub fn owner(&self) -> Option<ObjectRef> {
+        let owners = &self.meta.owner_references;
+        let owner = owners.iter().find(|owner| owner.controller).or(owners.first())?;
+        Some(self.id.sibling(owner.kind.clone(), &owner.name))
+    }
+
+    /// Evidence about this object, which the text need not name.
+    pub fn observe(&self, witness: Witness, at: Option<Timestamp>, text: impl fmt::Display) -> Observation {
+        Observation { witness, origin: self.origin.clone(), at, text: format!("{}: {text}", self.id) }
     }
 
     /// The latest time at which it records that something happened.
     pub fn newest_timestamp(&self) -> Option<Timestamp> {
-        None
+        let transitions = self.conditions.iter().map(|condition| condition.last_transition_time);
+        let writes = self.meta.managed_fields.iter().map(|write| write.time);
+        let seen = self.view::<Event>().and_then(|event| event.last_seen());
+        let statuses = Pod::of(self).into_iter().flat_map(Pod::statuses);
+        let runs =
+            statuses.flat_map(|status| [status.running_since(), status.last_exit().and_then(|exit| exit.finished_at)]);
+        transitions.chain(writes).chain(runs).chain([self.meta.creation_timestamp, seen]).max().flatten()
+    }
+}
+
+impl ObjectRef {
+    /// Another object of the same cluster, and of the same namespace if its kind has one.
+    pub fn sibling(&self, kind: Kind, name: &str) -> Self {
+        Self::new(&self.cluster, kind, self.namespace.as_deref(), name)
+    }
+
+    /// The namespace is dropped for kinds that have none.
+    pub fn new(cluster: &Cluster, kind: Kind, namespace: Option<&str>, name: &str) -> Self {
+        let namespaced = kind.resource().map_or(matches!(kind, Kind::Other(_)), |resource| resource.namespaced);
+        let namespace = namespace.filter(|_| namespaced).map(str::to_owned);
+        Self { cluster: cluster.clone(), kind, namespace, name: name.to_owned() }
     }
 }
 
@@ -70,5 +214,31 @@ impl fmt::Display for ObjectRef {
             Some(namespace) => write!(formatter, "{} {namespace}/{}", self.kind, self.name),
             None => write!(formatter, "{} {}", self.kind, self.name),
         }
+    }
+}
+
+impl<'a, T> View<'a, T> {
+    pub fn id(&self) -> &'a ObjectRef {
+        &self.object.id
+    }
+
+    pub fn meta(&self) -> &'a Meta {
+        &self.object.meta
+    }
+}
+
+impl<T> Clone for View<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for View<'_, T> {}
+
+impl<T> Deref for View<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.body
     }
 }
