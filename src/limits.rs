@@ -39,6 +39,42 @@ pub const LOG_STALL: Duration = Duration::from_secs(3);
 pub const FAILURE_CHARS: usize = 400;
 /// A config file, or a snapshot's file other than a log.
 pub const FILE_BYTES: u64 = 1 << 30;
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// Further tries after a 429, a 5xx or a dropped connection.
+pub const READ_RETRIES: usize = 3;
+pub const FIRST_RETRY_DELAY: Duration = Duration::from_millis(50);
+/// A server that asks for a longer wait is not tried again.
+pub const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(5);
+/// One reply of an HTTP source, decompressed.
+pub const REPLY_BYTES: usize = 16 << 20;
+/// One page of a Kubernetes list.
+pub const PAGE_BYTES: usize = 64 << 20;
+pub const PAGE_OBJECTS: usize = 500;
+/// For ConfigMaps and custom resources, which can each be a megabyte.
+pub const PAGE_LARGE_OBJECTS: usize = 50;
+/// One Kubernetes list, over all its pages.
+pub const LIST_OBJECTS: usize = 50_000;
+pub const LIST_BYTES: usize = 1 << 30;
+pub const CUSTOM_KINDS: usize = 100;
+pub const CUSTOM_OBJECTS_OF_A_KIND: usize = 200;
+pub const CUSTOM_KINDS_AT_ONCE: usize = 8;
+/// How long a cluster's kinds and a store's metric names are remembered.
+pub const DISCOVERY_LIFETIME: Duration = Duration::from_secs(300);
+/// The newest lines of one container's log.
+pub const CONTAINER_LOG_LINES: usize = 200_000;
+pub const CONTAINER_LOG_BYTES: usize = 32 << 20;
+/// The last output of a container that is down or unready, when it is older than the window.
+pub const LAST_OUTPUT_LINES: usize = 1_000;
+/// Series of one signal at one step. The highest values are kept.
+pub const NAMESPACE_SERIES: usize = 500;
+pub const CLUSTER_SERIES: usize = 200;
+pub const SAMPLES_IN_A_SERIES: i64 = 300;
+pub const SHORTEST_STEP_SECONDS: i64 = 10;
+pub const FIRING_ALERTS: usize = 2_000;
+/// A question that points at more namespaces than this is about the whole cluster.
+pub const SCOPE_NAMESPACES: usize = 8;
+/// Words of a question that are looked up one by one, because no list had them.
+pub const SCOPE_LOOKUPS: usize = 3;
 
 // Logs and redaction.
 

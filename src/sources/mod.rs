@@ -4,9 +4,12 @@
 
 mod alertmanager;
 mod guarded;
+mod http;
+mod kubernetes;
 mod permission;
 mod prometheus;
 mod registry;
+mod remembered;
 mod snapshot;
 mod source;
 mod sweep;
@@ -20,7 +23,7 @@ use jiff::Timestamp;
 
 pub use guarded::{Check, Reading};
 pub use registry::Settings;
-pub use snapshot::record;
+pub use snapshot::{check_recordable, record};
 pub use source::{Found, ReadContext, ReadError, Source};
 pub use sweep::Sweep;
 
@@ -52,7 +55,10 @@ impl Sources {
     }
 
     pub fn snapshot(directory: &Path, redactor: &Redactor) -> anyhow::Result<Self> {
-        Self::replaying(&Files::on_disk(directory)?, redactor)
+        let files = Files::on_disk(directory)?;
+        let place = directory.display();
+        anyhow::ensure!(!files.0.is_empty(), "{place} is not a snapshot: it has no snapshot.json, objects/ or logs/");
+        Self::replaying(&files, redactor)
     }
 
     /// A snapshot that is built into the binary.

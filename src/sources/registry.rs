@@ -3,9 +3,13 @@
 use std::num::NonZeroU16;
 use std::time::Duration;
 
+use anyhow::ensure;
 use serde::Deserialize;
 
 use super::Source;
+use super::alertmanager::{self, Alertmanager};
+use super::kubernetes::{self, Kubernetes};
+use super::prometheus::{self, Prometheus};
 use crate::env::Env;
 use crate::evidence::Cluster;
 use crate::limits;
@@ -13,6 +17,10 @@ use crate::limits;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    kubernetes: kubernetes::Settings,
+    prometheus: prometheus::Settings,
+    alertmanager: alertmanager::Settings,
+    /// For one read of one source, retries included.
     timeout_seconds: Option<NonZeroU16>,
 }
 
@@ -22,6 +30,22 @@ impl Settings {
     }
 }
 
-pub async fn configured(_settings: &Settings, _env: &Env) -> anyhow::Result<Vec<(Cluster, Box<dyn Source>)>> {
-    Ok(Vec::new())
+pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Vec<(Cluster, Box<dyn Source>)>> {
+    let kubernetes = Kubernetes::configured(&settings.kubernetes, env).await?;
+    let cluster = kubernetes.as_ref().map_or_else(Cluster::unnamed, |kubernetes| kubernetes.cluster.clone());
+    let sources = [
+        boxed(kubernetes),
+        boxed(Prometheus::configured(&settings.prometheus, env)?),
+        boxed(Alertmanager::configured(&settings.alertmanager, env)?),
+    ];
+    ensure!(
+        sources.iter().flatten().any(|source| source.is_primary()),
+        "found no cluster: set KUBECONFIG or create ~/.kube/config, as for kubectl. To try Inquest without a cluster, \
+         run `inquest demo`"
+    );
+    Ok(sources.into_iter().flatten().map(|source| (cluster.clone(), source)).collect())
+}
+
+fn boxed(source: Option<impl Source + 'static>) -> Option<Box<dyn Source>> {
+    source.map(|source| Box::new(source) as _)
 }

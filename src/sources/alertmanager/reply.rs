@@ -35,9 +35,12 @@ impl From<&Alert> for ListedAlert {
     }
 }
 
-/// Leaves out what is silenced or inhibited: someone has already decided that it needs no attention.
+/// Leaves out what is silenced or inhibited, and heartbeats that always fire, which have the severity `none`.
 pub fn firing(listed: Vec<ListedAlert>, origin: &Arc<Origin>, redactor: &Redactor) -> Vec<Alert> {
-    let is_firing = |alert: &ListedAlert| alert.status.as_ref().is_none_or(|status| status.state != "suppressed");
+    let is_firing = |alert: &ListedAlert| {
+        alert.status.as_ref().is_none_or(|status| status.state != "suppressed")
+            && alert.labels.get("severity").is_none_or(|severity| severity != "none")
+    };
     let alert = |alert: ListedAlert| Alert {
         origin: origin.clone(),
         name: redactor.redact(alert.labels.get("alertname").map_or("unnamed alert", String::as_str)),

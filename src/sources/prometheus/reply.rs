@@ -14,7 +14,7 @@ pub struct RangeReply {
     status: Status,
     data: Option<Matrix>,
     #[serde(default, skip_serializing)]
-    error: String,
+    pub error: String,
     /// Prometheus and its relatives say here that they returned only part of the result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -29,8 +29,10 @@ enum Status {
 }
 
 #[derive(Deserialize, Serialize)]
-#[serde(tag = "resultType", rename = "matrix")]
+#[serde(rename_all = "camelCase")]
 struct Matrix {
+    #[serde(default)]
+    result_type: String,
     result: Option<Vec<Row>>,
 }
 
@@ -54,7 +56,7 @@ impl RangeReply {
             values: series.samples.iter().map(point).collect(),
             value: None,
         };
-        let data = Some(Matrix { result: Some(series.map(row).collect()) });
+        let data = Some(Matrix { result_type: "matrix".into(), result: Some(series.map(row).collect()) });
         Self { status: Status::Success, data, error: String::new(), warnings: Vec::new() }
     }
 

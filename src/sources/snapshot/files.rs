@@ -29,12 +29,6 @@ impl Files {
     pub fn on_disk(directory: &Path) -> anyhow::Result<Self> {
         let mut files = Vec::new();
         walk(directory, "", &mut files)?;
-        ensure!(
-            !files.is_empty(),
-            "{} is not a snapshot: it has no {} and no files under objects/ or logs/",
-            directory.display(),
-            layout::HEADER
-        );
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self(files))
     }

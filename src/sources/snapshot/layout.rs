@@ -24,6 +24,9 @@ pub struct Header {
     pub cluster: Option<Cluster>,
     /// What a recording read in full. Without it, a kind's file is taken to hold all of that kind.
     pub listed: Option<BTreeSet<Listing>>,
+    /// The files that a recording wrote, which are the only ones that recording again may replace.
+    #[serde(default)]
+    pub files: BTreeSet<String>,
 }
 
 /// No kind means custom resources; no namespace, all namespaces; no name, all objects.

@@ -1,0 +1,61 @@
+//! One escaper for each query language. Outside text reaches a query through these only.
+
+/// What goes between the double quotes of a PromQL string.
+pub fn promql_string(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => escaped.extend(['\\', character]),
+            // Prometheus takes a literal replacement character for broken UTF-8.
+            _ if character.is_control() || character == char::REPLACEMENT_CHARACTER => {
+                escaped += &format!("\\u{:04x}", u32::from(character));
+            }
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+/// What goes between the double quotes of a PromQL `=~` matcher, so that it matches `text` alone.
+pub fn promql_regex(text: &str) -> String {
+    let mut pattern = String::with_capacity(text.len());
+    for character in text.chars() {
+        // A hyphen is left alone, so that a namespace's name reads the same in an `=` matcher.
+        if r"\.+*?()|[]{}^$".contains(character) {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    promql_string(&pattern)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The escapes used here mean the same in JSON as in PromQL, so its parser is an independent judge.
+    fn unquoted(escaped: &str) -> String {
+        serde_json::from_str(&format!("\"{escaped}\"")).unwrap()
+    }
+
+    const HOSTILE: &str = r#"([ -~]|["\\\n\x00\u{85}\u{fffd}é名]){0,30}"#;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_string_reads_back_as_itself(text in HOSTILE) {
+            prop_assert_eq!(unquoted(&promql_string(&text)), text);
+        }
+
+        #[test]
+        fn a_regex_matches_only_its_text(text in HOSTILE, other in HOSTILE) {
+            let regex = regex::Regex::new(&format!("^(?:{})$", unquoted(&promql_regex(&text)))).unwrap();
+            prop_assert!(regex.is_match(&text));
+            prop_assert_eq!(regex.is_match(&other), other == text);
+        }
+    }
+}

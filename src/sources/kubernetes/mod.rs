@@ -1,0 +1,150 @@
+//! The Kubernetes API: objects, events and container logs.
+
+mod api;
+mod connect;
+mod discovery;
+mod list;
+mod logs;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::StreamExt;
+
+pub use connect::Settings;
+
+use super::remembered::Remembered;
+use super::{Found, ReadContext, ReadError, Source};
+use crate::env::Env;
+use crate::evidence::{Cluster, Data, FailureKind, Kind, ObjectRef, Read, text};
+use crate::limits;
+use api::Api;
+use discovery::Collection;
+use list::{List, Listed};
+use logs::ContainerLog;
+
+const NAME: &str = "kubernetes";
+
+pub struct Kubernetes {
+    pub cluster: Cluster,
+    api: Api,
+    collections: Remembered<Vec<Collection>>,
+}
+
+impl Kubernetes {
+    /// `None` if there is no kubeconfig and this is not a pod.
+    pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Option<Self>> {
+        let Some((cluster, config)) = connect::find(settings, env).await? else { return Ok(None) };
+        Ok(Some(Self { cluster, api: Api::new(config)?, collections: Remembered::new() }))
+    }
+
+    async fn collections(&self) -> Result<Arc<Vec<Collection>>, ReadError> {
+        self.collections.get(discovery::discover(&self.api)).await
+    }
+
+    async fn collection(&self, kind: &Kind) -> Result<Collection, ReadError> {
+        if let Some(built_in) = Collection::built_in(kind) {
+            return Ok(built_in);
+        }
+        let found = self.collections().await?.iter().find(|each| each.is_called(kind.as_str())).cloned();
+        found.ok_or_else(|| ReadError::rejected(format!("the cluster has no kind called {kind} that may be listed")))
+    }
+
+    /// With a Role rather than a ClusterRole, the credentials' own namespace is the best there is.
+    async fn names(&self, kind: &Kind, context: &ReadContext) -> Result<Found, ReadError> {
+        let collection = &self.collection(kind).await?;
+        let list = |namespace| List { collection, namespace, name: None, most: limits::LIST_OBJECTS };
+        let refusal = match list(None).names(&self.api, context).await {
+            Ok(Listed { items, left_out }) => return Ok(Found { data: Data::Names(items), left_out }),
+            Err(error) if error.kind == FailureKind::Forbidden => error,
+            Err(error) => return Err(error),
+        };
+        let home = self.api.home_namespace();
+        let names = if *kind == Kind::Namespace {
+            vec![ObjectRef {
+                cluster: context.cluster.clone(),
+                kind: Kind::Namespace,
+                namespace: None,
+                name: home.into(),
+            }]
+        } else if collection.namespaced {
+            list(Some(home)).names(&self.api, context).await.map_err(|_| refusal.clone())?.items
+        } else {
+            return Err(refusal);
+        };
+        Ok(Found { data: Data::Names(names), left_out: Some(refusal.detail) })
+    }
+
+    async fn custom_objects(&self, namespace: Option<&str>, context: &ReadContext) -> Result<Found, ReadError> {
+        let collections = self.collections().await?;
+        let wanted: Vec<_> =
+            collections.iter().filter(|each| each.is_custom() && (each.namespaced || namespace.is_none())).collect();
+        let list = async |collection: &Collection| {
+            let list = List { collection, namespace, name: None, most: limits::CUSTOM_OBJECTS_OF_A_KIND };
+            list.objects(&self.api, context).await
+        };
+        let lists: Vec<_> = wanted.iter().take(limits::CUSTOM_KINDS).map(|collection| list(collection)).collect();
+        let results: Vec<_> = futures::stream::iter(lists).buffered(limits::CUSTOM_KINDS_AT_ONCE).collect().await;
+        if let Some(Err(first)) = results.first().filter(|_| results.iter().all(Result::is_err)) {
+            return Err(first.clone());
+        }
+        let (mut objects, mut gaps) = (Vec::new(), Vec::new());
+        if wanted.len() > limits::CUSTOM_KINDS {
+            gaps.push(format!("only {} of {} custom kinds were read", limits::CUSTOM_KINDS, wanted.len()));
+        }
+        for result in results {
+            let listed = result.unwrap_or_else(|error| Listed { items: Vec::new(), left_out: Some(error.detail) });
+            objects.extend(listed.items);
+            gaps.extend(listed.left_out);
+        }
+        Ok(Found { data: Data::Objects(objects), left_out: (!gaps.is_empty()).then(|| text::list(gaps, 2)) })
+    }
+}
+
+#[async_trait]
+impl Source for Kubernetes {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn is_primary(&self) -> bool {
+        true
+    }
+
+    fn offers(&self, read: &Read) -> bool {
+        match read {
+            Read::Names { kind } | Read::Objects { kind, .. } => !matches!(kind, Kind::External | Kind::ControlPlane),
+            Read::CustomObjects { .. } | Read::ContainerLogs { .. } => true,
+            _ => false,
+        }
+    }
+
+    async fn read(&self, read: &Read, context: &ReadContext) -> Result<Found, ReadError> {
+        match read {
+            Read::Names { kind } => self.names(kind, context).await,
+            Read::Objects { kind, namespace, name } => {
+                let (collection, namespace, name) =
+                    (&self.collection(kind).await?, namespace.as_deref(), name.as_deref());
+                let list = List { collection, namespace, name, most: limits::LIST_OBJECTS };
+                let Listed { items, left_out } = list.objects(&self.api, context).await?;
+                Ok(Found { data: Data::Objects(items), left_out })
+            }
+            Read::CustomObjects { namespace } => self.custom_objects(namespace.as_deref(), context).await,
+            Read::ContainerLogs { namespace, pod, container, previous, containing } => {
+                let (previous, containing) = (*previous, containing.as_deref());
+                ContainerLog { namespace, pod, container, previous, containing }.read(&self.api, context).await
+            }
+            _ => Err(ReadError::not_offered(read)),
+        }
+    }
+
+    async fn check(&self, context: &ReadContext) -> Result<String, ReadError> {
+        let (collection, home) = (&self.collection(&Kind::Pod).await?, self.api.home_namespace());
+        let list = |namespace| List { collection, namespace, name: None, most: 1 };
+        let Err(refusal) = list(None).names(&self.api, context).await else {
+            return Ok("can list pods in every namespace".into());
+        };
+        list(Some(home)).names(&self.api, context).await.map_err(|_| refusal)?;
+        Ok(format!("can list pods in namespace {home}, but not cluster-wide"))
+    }
+}
