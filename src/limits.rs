@@ -21,6 +21,7 @@ pub const TRIM_INTERVAL: Duration = Duration::from_secs(600);
 
 /// How far back logs, events and metrics are read unless the asker says otherwise.
 pub const DEFAULT_WINDOW: SignedDuration = SignedDuration::from_hours(1);
+pub const LONGEST_WINDOW: SignedDuration = SignedDuration::from_hours(90 * 24);
 /// One read of one source, retries included.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(20);
 /// A snapshot cannot hang, but its logs have no size limit.

@@ -1,7 +1,11 @@
 //! The `inquest` command.
 
 mod ask;
+mod demo;
+mod eval;
 mod setup;
+mod show;
+mod terminal;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -28,6 +32,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Diagnose a recorded incident, with no cluster, key or Slack
+    Demo(show::Output),
     /// Investigate a question
     Ask(ask::Arguments),
     /// Run the Slack bot
@@ -36,6 +42,8 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         snapshot: Option<PathBuf>,
     },
+    /// Score recorded incidents against their confirmed causes
+    Eval(eval::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -50,7 +58,7 @@ pub fn main() -> ExitCode {
         outcome
     });
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        terminal::note(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -59,6 +67,8 @@ async fn run(arguments: Arguments, env: Env) -> anyhow::Result<ExitCode> {
     let config = arguments.config.or_else(|| env.get("INQUEST_CONFIG").map(PathBuf::from));
     let setup = || Setup::load(config.as_deref(), env);
     match arguments.command {
+        Command::Demo(output) => demo::run(&output).await?,
+        Command::Eval(arguments) => return eval::run(arguments, &setup()?).await,
         Command::Ask(arguments) => ask::run(arguments, &setup()?).await?,
         Command::Serve { snapshot } => serve(snapshot, &setup()?).await?,
     }

@@ -126,7 +126,7 @@ impl HttpClient {
         let mut error = exchange::refusal(status, &exchange::complaint(response.into_body()).await);
         match status.as_u16() {
             401 | 403 => error.detail += &format!("; check the credentials in sources.{}", self.source),
-            300..400 | 404 | 405 => error.detail += &format!("; check the URL of {} and its path", self.source),
+            300..=308 | 404 | 405 => error.detail += &format!("; check the URL of {} and its path", self.source),
             _ => {}
         }
         Err(error)

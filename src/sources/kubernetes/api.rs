@@ -93,9 +93,9 @@ fn is_connect(error: &(dyn Error + 'static)) -> bool {
 
 fn describe(error: &kube::Error) -> String {
     match error {
-        // kube's own wording holds the plugin's environment and standard output, where tokens are.
-        kube::Error::Auth(AuthError::AuthExecRun { status, .. }) => {
-            format!("its credential plugin failed ({status}); log in again, and try `kubectl get pods`")
+        // kube's own wording holds the plugin's output, which can hold a token.
+        kube::Error::Auth(AuthError::AuthExecRun { .. }) => {
+            "its credential plugin failed; log in again, and try `kubectl get pods`".into()
         }
         kube::Error::Auth(AuthError::AuthExecStart(error)) => {
             format!("its credential plugin did not start ({error}); install it, as for kubectl")

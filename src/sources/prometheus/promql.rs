@@ -94,7 +94,7 @@ impl<E: Endpoint> PromQl<E> {
             return Ok(Answer::default());
         }
         let (mut merged, mut seen) = (Answer::default(), BTreeSet::new());
-        let answers: Vec<_> = templates.iter().map(follow).collect();
+        let answers: Vec<_> = templates.iter().map(String::as_str).map(follow).collect();
         for answer in try_join_all(answers).await? {
             merged.series.extend(answer.series.into_iter().filter(|series| seen.insert(series.labels.clone())));
             merged.left_out = merged.left_out.or(answer.left_out);
