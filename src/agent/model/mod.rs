@@ -1,9 +1,9 @@
 //! One interface to every model provider.
 
+mod chat;
 mod cost;
 mod endpoint;
 mod failure;
-mod ollama;
 mod provider;
 mod replay;
 mod reply;

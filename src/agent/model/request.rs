@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 use super::provider::{Dialect, Provider, Target};
 use super::replay::Part;
-use super::{Message, Request, ToolResult, Turn, ollama};
+use super::{Message, Request, ToolResult, Turn, chat};
 
 /// Google's stand-in for the signature of a call that Gemini did not make.
 const UNSIGNED: &str = "skip_thought_signature_validator";
@@ -44,17 +44,16 @@ pub(super) fn build(
         }
     }
     let mut messages = history.messages;
+    mark_for_caching(&mut messages);
 
     let mut options = ChatOptions::default().with_capture_raw_body(true);
     let limit = target.max_output_tokens;
     let mut body = match target.dialect {
-        Dialect::ChatCompletions => chat_completions_fields(target),
+        Dialect::ChatCompletions | Dialect::Ollama => chat::fields(target, &std::mem::take(&mut messages)),
         Dialect::Responses => responses_fields(target, request.cache_key, reasoning),
         Dialect::Gemini => json!({"generationConfig": {"maxOutputTokens": limit}}),
-        Dialect::Ollama => ollama::fields(target, std::mem::take(&mut messages)),
         Dialect::Claude | Dialect::Converse => {
             options.max_tokens = Some(limit);
-            mark_for_caching(&mut messages);
             json!({})
         }
     };
@@ -79,20 +78,6 @@ fn adapter(target: &Target) -> ModelIden {
     }
 }
 
-fn chat_completions_fields(target: &Target) -> Value {
-    let model = &target.model;
-    let renamed = ["gpt-5", "gpt-6", "o1", "o3", "o4"].iter().any(|family| model.starts_with(family));
-    let limit = if renamed { "max_completion_tokens" } else { "max_tokens" };
-    let mut fields = json!({"model": model, limit: target.max_output_tokens});
-    if target.provider == Provider::OpenRouter {
-        fields["provider"] = json!({"zdr": true});
-        if model.starts_with("anthropic/") {
-            fields["cache_control"] = json!({"type": "ephemeral"});
-        }
-    }
-    fields
-}
-
 fn responses_fields(target: &Target, cache_key: &str, reasoning: Reasoning) -> Value {
     // Hashed, because the key has a limit of 64 characters and the thread's name is not the provider's business.
     let digest = ring::digest::digest(&ring::digest::SHA256, cache_key.as_bytes());
@@ -107,7 +92,7 @@ fn responses_fields(target: &Target, cache_key: &str, reasoning: Reasoning) -> V
     fields
 }
 
-/// The prompt and tools are shared by all threads; the rest by this thread's next request.
+/// The prompt and tools are shared by all threads; the rest by this thread's next request. Only Claude is sent marks.
 fn mark_for_caching(messages: &mut [ChatMessage]) {
     let last = messages.len().saturating_sub(1);
     for (index, message) in messages.iter_mut().enumerate() {
@@ -164,13 +149,10 @@ impl<'a> History<'a> {
 
     fn assistant(&mut self, turn: &'a Turn) {
         let replay = turn.replay.as_ref().filter(|replay| replay.model == self.target.name);
-        let mut parts = match replay {
+        let parts = match replay {
             Some(replay) if self.reasoning == Reasoning::Replayed && !replay.parts.is_empty() => replay.parts.clone(),
             _ => self.parts_without_reasoning(turn),
         };
-        if self.target.provider == Provider::DeepSeek && !parts.iter().any(|part| matches!(part, Part::Reasoning(_))) {
-            parts.push(Part::Reasoning(String::new()));
-        }
         self.ids.clear();
         let mut calls = turn.calls.iter();
         let content = parts.into_iter().filter_map(|part| match part {

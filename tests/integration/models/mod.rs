@@ -1,6 +1,9 @@
 //! The model client against every provider's fake.
 
 mod conversation;
+mod cost;
+mod failures;
+mod settings;
 
 use futures::future::join_all;
 use inquest::agent::model::{Message, Model, ModelError, Request, ToolResult, ToolSpec, Turn};

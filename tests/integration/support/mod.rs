@@ -1,5 +1,6 @@
 //! What the tests share: the binary, fakes and real servers on loopback.
 
+pub mod google;
 pub mod model;
 pub mod redis;
 pub mod wait;

@@ -1,4 +1,4 @@
-//! OpenAI's chat completions, as compatible servers, DeepSeek and OpenRouter serve them.
+//! OpenAI's chat completions, as compatible servers, DeepSeek and OpenRouter serve them, and Ollama's own format.
 
 use serde_json::{Value, json};
 
@@ -8,8 +8,14 @@ use super::{Provider, Said, Seen};
 
 pub fn read(provider: Provider, body: &Value) -> Result<Seen, Problem> {
     let mut known = vec!["model", "messages", "stream", "tools", "max_tokens", "temperature"];
-    if provider == Provider::OpenRouter {
-        known.extend(["provider", "cache_control"]);
+    match provider {
+        Provider::OpenRouter => known.push("provider"),
+        Provider::Ollama => known.extend(["options", "truncate", "shift"]),
+        _ => {}
+    }
+    if provider == Provider::Ollama {
+        require(body["stream"] == false, "Ollama streams unless told not to")?;
+        require(body["truncate"] == false && body["options"]["num_ctx"].is_u64(), "Ollama would cut the prompt")?;
     }
     only_fields(body, &known)?;
     require(body["model"] == provider.model(), "The model does not exist")?;
@@ -35,13 +41,20 @@ pub fn read(provider: Provider, body: &Value) -> Result<Seen, Problem> {
 }
 
 fn assistant(provider: Provider, message: &Value, content: String) -> Result<Said, Problem> {
-    let reasoning_field = if provider == Provider::OpenRouter { "reasoning_details" } else { "reasoning_content" };
+    let reasoning_field = match provider {
+        Provider::OpenRouter => "reasoning_details",
+        Provider::Ollama => "thinking",
+        _ => "reasoning_content",
+    };
     only_fields(message, &["role", "content", "tool_calls", reasoning_field])?;
     let mut calls = Vec::new();
     for call in items(&message["tool_calls"]) {
         let (id, function) = (text(&call["id"]), &call["function"]);
         require(is_name(&id, 40), "Invalid 'tool_calls.id'")?;
-        let arguments = serde_json::from_str(&text(&function["arguments"])).map_err(|error| error.to_string())?;
+        let arguments = match provider {
+            Provider::Ollama => function["arguments"].clone(),
+            _ => serde_json::from_str(&text(&function["arguments"])).map_err(|error| error.to_string())?,
+        };
         calls.push(SeenCall { id, name: text(&function["name"]), arguments });
     }
     require(!content.is_empty() || !calls.is_empty(), "an assistant message needs content or tool_calls")?;
@@ -51,7 +64,11 @@ fn assistant(provider: Provider, message: &Value, content: String) -> Result<Sai
     )?;
     let details =
         items(&message["reasoning_details"]).iter().flat_map(|detail| [&detail["text"], &detail["signature"]]);
-    let reasoning = details.chain([&message["reasoning_content"]]).map(text).filter(|text| !text.is_empty()).collect();
+    let reasoning = details
+        .chain([&message["reasoning_content"], &message["thinking"]])
+        .map(text)
+        .filter(|text| !text.is_empty())
+        .collect();
     Ok(Said::Assistant { text: content, calls, reasoning })
 }
 
@@ -77,13 +94,20 @@ pub fn answer(provider: Provider, answer: &Answer) -> Value {
     } else {
         message["reasoning_content"] = answer.thought.as_str().into();
     }
-    let finish = match (answer.cut_off, answer.calls.is_empty()) {
-        (true, _) => "length",
-        (false, true) => "stop",
-        (false, false) => "tool_calls",
-    };
+    let finish = answer.stop_reason(["stop", "tool_calls", "length"]);
     json!({
         "id": "chatcmpl-1", "object": "chat.completion", "model": provider.model(),
         "choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage,
+    })
+}
+
+pub fn ollama_answer(answer: &Answer) -> Value {
+    let Some(calls) = answer.parsed_calls() else { return json!({"error": "error parsing tool call"}) };
+    let calls: Vec<_> =
+        calls.iter().map(|(_, name, input)| json!({"function": {"name": name, "arguments": input}})).collect();
+    json!({
+        "message": {"role": "assistant", "content": answer.text, "thinking": answer.thought, "tool_calls": calls},
+        "done": true, "done_reason": answer.stop_reason(["stop", "stop", "length"]),
+        "prompt_eval_count": answer.input_tokens(), "eval_count": answer.output_tokens(),
     })
 }

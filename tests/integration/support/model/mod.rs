@@ -12,6 +12,11 @@
 #![allow(dead_code, reason = "no one test needs the whole vocabulary")]
 
 mod chat;
+mod claude;
+mod converse;
+mod gemini;
+mod provider;
+mod responses;
 mod script;
 mod seen;
 mod wire;
@@ -26,11 +31,12 @@ use axum::{Json, Router};
 use http::{HeaderMap, StatusCode, Uri};
 use inquest::agent::model::Model;
 
+pub use self::provider::Provider;
 pub use self::script::Reply;
 use self::script::Step;
 pub use self::seen::{Said, Seen};
-pub use self::wire::Provider;
 use self::wire::{Answer, Problem};
+use super::google::FakeGoogle;
 
 /// The key that every fake expects.
 pub const KEY: &str = "fake-key-5f0c1d7e9b2a4c68";
@@ -40,6 +46,8 @@ pub const BYTES_PER_TOKEN: usize = 4;
 pub struct FakeModel {
     pub provider: Provider,
     url: String,
+    /// Where Vertex AI's tokens come from.
+    pub google: Option<FakeGoogle>,
     script: Arc<Mutex<Script>>,
 }
 
@@ -64,7 +72,8 @@ impl FakeModel {
         let script = Arc::<Mutex<Script>>::default();
         let router = Router::new().fallback(handle).layer(DefaultBodyLimit::disable());
         let address = super::serve(router.with_state((provider, script.clone()))).await;
-        Self { provider, url: format!("http://{address}"), script }
+        let google = if provider.is_vertex() { Some(FakeGoogle::start().await) } else { None };
+        Self { provider, url: format!("http://{address}"), google, script }
     }
 
     /// Adds replies, each given once, in order.
@@ -104,8 +113,13 @@ impl FakeModel {
         vec![
             ("INQUEST_MODEL", self.provider.name().into()),
             ("INQUEST_MODEL_URL", self.base_url()),
-            (self.provider.key_variable(), KEY.into()),
+            self.google.as_ref().map_or_else(|| (self.provider.key_variable(), KEY.into()), FakeGoogle::env),
         ]
+    }
+
+    /// The same as a `model` or `model.fallback` section. Vertex AI still needs its variable from `env`.
+    pub fn config(&self) -> serde_json::Value {
+        serde_json::json!({"name": self.provider.name(), "url": self.base_url(), "key": KEY})
     }
 
     pub fn base_url(&self) -> String {

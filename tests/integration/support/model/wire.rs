@@ -1,20 +1,10 @@
-//! The providers, and the rules that all of them enforce.
+//! What the formats have in common, and the rules that every provider enforces.
 
-use axum::Json;
-use axum::response::{IntoResponse, Response};
-use http::{HeaderMap, StatusCode, Uri};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::script::Speech;
 use super::seen::SeenCall;
-use super::{BYTES_PER_TOKEN, KEY, Said, Seen, chat};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Provider {
-    Compatible,
-    DeepSeek,
-    OpenRouter,
-}
+use super::{BYTES_PER_TOKEN, Provider, Said, Seen};
 
 /// An error that a provider answers with.
 #[derive(Clone)]
@@ -36,72 +26,8 @@ pub struct Answer {
     pub request: Seen,
 }
 
-impl Provider {
-    pub const ALL: [Self; 3] = [Self::Compatible, Self::DeepSeek, Self::OpenRouter];
-
-    /// The value of `INQUEST_MODEL`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Compatible => "openai-compatible/scripted-medium",
-            Self::DeepSeek => "deepseek/deepseek-chat",
-            Self::OpenRouter => "openrouter/anthropic/claude-opus-5.5",
-        }
-    }
-
-    pub(super) fn model(self) -> &'static str {
-        self.name().split_once('/').unwrap().1
-    }
-
-    pub fn key_variable(self) -> &'static str {
-        match self {
-            Self::Compatible => "INQUEST_MODEL_KEY",
-            Self::DeepSeek => "DEEPSEEK_API_KEY",
-            Self::OpenRouter => "OPENROUTER_API_KEY",
-        }
-    }
-
-    pub(super) fn base_path(self) -> &'static str {
-        match self {
-            Self::Compatible => "/v1",
-            Self::OpenRouter => "/api/v1",
-            _ => "",
-        }
-    }
-
-    pub(super) fn read(self, uri: &Uri, headers: &HeaderMap, raw: &[u8], answers: &[Answer]) -> Result<Seen, Problem> {
-        if uri.path() != format!("{}/chat/completions", self.base_path()) {
-            return Err(Problem::new(404, format!("no route {uri}")));
-        }
-        if headers.get("authorization").is_none_or(|given| *given != format!("Bearer {KEY}")) {
-            return Err(Problem::new(401, "Incorrect API key provided"));
-        }
-        let json: Value = serde_json::from_slice(raw).map_err(|error| error.to_string())?;
-        let seen = chat::read(self, &json)?;
-        check_history(&seen, answers)?;
-        Ok(Seen { raw: String::from_utf8_lossy(raw).into_owned(), json, ..seen })
-    }
-
-    pub(super) fn answer_body(self, answer: &Answer) -> Value {
-        chat::answer(self, answer)
-    }
-
-    pub(super) fn overflow(self, tokens: usize, window: usize) -> Problem {
-        format!("This model's maximum context length is {window} tokens. However, you requested {tokens} tokens.")
-            .into()
-    }
-
-    pub(super) fn error_body(self, Problem { status, message, .. }: &Problem) -> Value {
-        json!({"error": {"code": status, "message": message}})
-    }
-
-    pub(super) fn refuse(self, problem: &Problem) -> Response {
-        let retry_after = problem.retry_after.map(|seconds| [("retry-after", seconds.to_string())]);
-        (StatusCode::from_u16(problem.status).unwrap(), retry_after, Json(self.error_body(problem))).into_response()
-    }
-}
-
 /// Each call is answered once, in order and before anything else; replayed reasoning is this fake's own, unchanged.
-fn check_history(seen: &Seen, answers: &[Answer]) -> Result<(), Problem> {
+pub(super) fn check_history(seen: &Seen, answers: &[Answer]) -> Result<(), Problem> {
     let mut unanswered: &[SeenCall] = &[];
     for said in &seen.messages {
         if let Said::Result { call_id, .. } = said {
@@ -150,6 +76,23 @@ impl Answer {
             thought: format!(" Thought {number} of {provider:?}.\n"),
             signature: format!("Signed{number}By{provider:?}"),
             request,
+        }
+    }
+
+    /// The calls, for a format that carries arguments as an object. `None` if some are not one.
+    pub(super) fn parsed_calls(&self) -> Option<Vec<(&str, &str, Value)>> {
+        let parsed = self.calls.iter().map(|(id, name, arguments)| {
+            Some((id.as_str(), name.as_str(), serde_json::from_str(arguments).ok().filter(Value::is_object)?))
+        });
+        parsed.collect()
+    }
+
+    /// Picks the provider's word for why the turn ended.
+    pub(super) fn stop_reason(&self, [done, calls, cut_off]: [&'static str; 3]) -> &'static str {
+        match (self.cut_off, self.calls.is_empty()) {
+            (true, _) => cut_off,
+            (false, true) => done,
+            (false, false) => calls,
         }
     }
 
