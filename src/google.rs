@@ -69,9 +69,9 @@ impl Credentials {
             );
         };
         // Neither the path nor the parser's message is repeated: people paste the key itself into the variable.
-        let key = tokio::fs::read_to_string(path).await.map_err(|error| {
-            anyhow!("the file that GOOGLE_APPLICATION_CREDENTIALS names cannot be read: {}", error.kind())
-        })?;
+        let key = tokio::fs::read_to_string(path)
+            .await
+            .map_err(|error| anyhow!("the file that GOOGLE_APPLICATION_CREDENTIALS names cannot be read: {error}"))?;
         let account =
             CustomServiceAccount::from_json(key.trim_start_matches('\u{feff}')).map_err(|error| match error {
                 gcp_auth::Error::Io(what, _) => anyhow!("Google credentials cannot be used: {what}"),

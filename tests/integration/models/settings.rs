@@ -114,6 +114,10 @@ async fn a_google_key_file_is_read_as_people_save_it_or_the_error_says_why() {
     std::fs::write(&path, r#"{"type": "authorized_user"}"#).unwrap();
     assert!(credentials(&path).token().await.unwrap_err().to_string().contains("not a service account key"));
 
+    let utf16: Vec<u8> = format!("\u{feff}{key}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(&path, utf16).unwrap();
+    assert!(credentials(&path).token().await.unwrap_err().to_string().contains("UTF-8"));
+
     let pasted = format!("{:#}", credentials(&key).token().await.unwrap_err());
     assert!(pasted.contains("cannot be read") && !pasted.contains("PRIVATE"), "{pasted}");
 }
