@@ -6,6 +6,51 @@ use jiff::SignedDuration;
 
 // Slack and the server.
 
+/// One delivery from Slack, over HTTP or the socket.
+pub const EVENT_BYTES: usize = 1 << 20;
+pub const EVENT_READ_TIMEOUT: Duration = Duration::from_secs(10);
+pub const SLACK_REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long one attempt at a job keeps trying a call that its answer depends on.
+pub const SLACK_PATIENCE: Duration = Duration::from_mins(10);
+/// The same for a call that the answer can do without, and for the calls at start-up.
+pub const SLACK_BRIEF_PATIENCE: Duration = Duration::from_secs(10);
+/// After this, the postmortem is posted as messages.
+pub const SLACK_UPLOAD_PATIENCE: Duration = Duration::from_secs(60);
+pub const SLACK_FIRST_RETRY: Duration = Duration::from_millis(100);
+pub const SLACK_LONGEST_RETRY: Duration = Duration::from_secs(10);
+/// Time for a write of unknown outcome to show in the thread, before the thread is searched for it.
+pub const SLACK_SETTLE: Duration = Duration::from_secs(1);
+/// One message, once escaped. With a status line it stays under the 4,000 bytes that `chat.update` takes.
+pub const SLACK_MESSAGE_BYTES: usize = 3_400;
+pub const SLACK_STATUS_BYTES: usize = 500;
+/// Between activity updates, over all threads, so that they leave room in Slack's rate limit for answers.
+pub const ACTIVITY_INTERVAL: Duration = Duration::from_secs(2);
+pub const THREAD_PAGE_MESSAGES: usize = 200;
+pub const THREAD_PAGES: usize = 25;
+/// A thread's first message and its latest ones, as context for a question.
+pub const THREAD_REMARKS: usize = 100;
+pub const REMARK_CHARS: usize = 8_000;
+/// Authors who are not looked up within these bounds go by their ids.
+pub const AUTHOR_LOOKUPS: usize = 20;
+pub const AUTHOR_LOOKUP_TIMEOUT: Duration = Duration::from_millis(300);
+/// Someone who is made a guest is refused after at most this long.
+pub const PERSON_CACHE_TIME: Duration = Duration::from_mins(10);
+/// "stop" is checked before it is acked, and Slack waits three seconds for that.
+pub const STOP_LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+/// A quiet Socket Mode link is pinged this often, and reopened after `SOCKET_PINGS` go unanswered.
+pub const SOCKET_PING_INTERVAL: Duration = Duration::from_secs(2);
+pub const SOCKET_PINGS: u32 = 2;
+/// In one replica. Background jobs start only while fewer than half are running.
+pub const CONCURRENT_JOBS: usize = 100;
+pub const JOB_ATTEMPTS: u32 = 5;
+/// The pause after a job's first failure, which then doubles.
+pub const JOB_FIRST_RETRY: Duration = Duration::from_millis(250);
+/// How often leases are renewed and abandoned jobs are sought.
+pub const WORKER_TICK: Duration = Duration::from_secs(1);
+/// After SIGTERM, running jobs have the first to finish, and the process has the second to exit.
+pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(8);
+
 // The store.
 
 /// One call to the store, connecting included. Slack gives up on a delivery after three seconds.

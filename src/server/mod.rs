@@ -1,11 +1,84 @@
 //! The bot: routes, workers and shutdown.
 
+mod attempt;
+mod health;
+mod worker;
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum::Router;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
 use crate::config::Config;
 use crate::env::Env;
 use crate::investigation::Investigator;
+use crate::limits;
+use crate::slack::{Intake, Responder, Transport, Workspace};
 use crate::store::Store;
 
 /// Runs until the process is told to stop.
-pub async fn serve(_config: &Config, _env: &Env, _investigator: Investigator, _store: Store) -> anyhow::Result<()> {
+pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store: Store) -> anyhow::Result<()> {
+    let transport = Transport::choose(&config.slack, env)?;
+    let listener = listen(env).await?;
+    let workspace = Arc::new(Workspace::connect(&config.slack, env).await?);
+    workspace.shortcomings().iter().for_each(|shortcoming| tracing::warn!("{shortcoming}"));
+    let intake = Arc::new(Intake::new(workspace.clone(), store.clone(), investigator.redactor().clone()));
+
+    let transport_name = transport.name();
+    let (routes, socket) = match transport {
+        Transport::Http(endpoint) => (endpoint.router(intake.clone()), None),
+        Transport::Socket(socket) => (Router::new(), Some((socket.address(&workspace).await?, socket))),
+    };
+    let routes = routes.merge(health::router(store.clone(), socket.as_ref().map(|(_, socket)| socket.clone())));
+
+    let shutdown = CancellationToken::new();
+    let told_to_stop = termination()?;
+    tracing::info!("listening on {}, with Slack on {transport_name}", listener.local_addr()?);
+    if let Some((address, socket)) = socket {
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(async move { socket.run(address, &intake).await }));
+    }
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let http = axum::serve(listener, routes).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    let responder = Responder::new(workspace, Arc::new(investigator));
+    let worker = worker::Worker::new(store, vec![Arc::new(responder)]).run(&shutdown);
+
+    let deadline = async {
+        told_to_stop.await;
+        tracing::info!("shutting down");
+        shutdown.cancel();
+        tokio::time::sleep(limits::SHUTDOWN_TIMEOUT).await;
+    };
+    tokio::select! {
+        (served, ()) = async { tokio::join!(http.into_future(), worker) } => served?,
+        () = deadline => tracing::warn!("exiting with work in hand, which is taken over when its lease runs out"),
+    }
     Ok(())
+}
+
+async fn listen(env: &Env) -> anyhow::Result<TcpListener> {
+    let (host, port) = (env.get("INQUEST_HOST").unwrap_or("0.0.0.0"), env.parse::<u16>("PORT")?.unwrap_or(8080));
+    TcpListener::bind((host, port))
+        .await
+        .with_context(|| format!("cannot listen on {host}:{port}. Set PORT to a free port, and check INQUEST_HOST"))
+}
+
+#[cfg(unix)]
+fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
 }

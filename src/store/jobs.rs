@@ -1,6 +1,6 @@
 //! Jobs: each runs at least once, and those of one thread run one at a time, in order.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use ring::rand::SystemRandom;
@@ -73,8 +73,8 @@ impl Store {
         if claimed.stop {
             stop.cancel();
         }
-        let hold = Hold { thread: claimed.thread, token };
-        Ok(Some(Lease { store: self.clone(), hold, body: claimed.body.into(), attempt: claimed.attempts, stop }))
+        let (hold, body) = (Hold { thread: claimed.thread, token }, Arc::new(Mutex::new(claimed.body)));
+        Ok(Some(Lease { store: self.clone(), hold, body, attempt: claimed.attempts, stop }))
     }
 
     /// Resolves when there may be a job to claim.
@@ -98,7 +98,7 @@ impl Store {
 pub struct Lease {
     store: Store,
     hold: Hold,
-    body: Arc<str>,
+    body: Arc<Mutex<String>>,
     attempt: u32,
     stop: CancellationToken,
 }
@@ -118,13 +118,17 @@ impl Lease {
         &self.stop
     }
 
-    pub fn kind(&self) -> Result<&str, StoreError> {
-        format::kind(&self.body)
+    pub fn kind(&self) -> Result<String, StoreError> {
+        format::kind(&self.body()).map(String::from)
     }
 
-    /// The job as it was when claimed.
+    /// The job as it was last checkpointed.
     pub fn job<J: Record>(&self) -> Result<J, StoreError> {
-        format::decode(&self.body)
+        format::decode(&self.body())
+    }
+
+    fn body(&self) -> MutexGuard<'_, String> {
+        self.body.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs `work` so that each [`Store::save`] in it needs this lease, without its code knowing of leases.
@@ -142,7 +146,9 @@ impl Lease {
     /// Replaces the job with one that records its progress. Success also means a full lease lies ahead.
     pub async fn checkpoint<J: Record>(&self, job: &J) -> Result<(), StoreError> {
         let body = format::encode(job)?;
-        patiently(|| self.store.backend.renew(&self.hold, Some(&body))).await.map(drop)
+        patiently(|| self.store.backend.renew(&self.hold, Some(&body))).await?;
+        *self.body() = body;
+        Ok(())
     }
 
     pub async fn finish(&self) -> Result<(), StoreError> {

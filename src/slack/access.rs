@@ -1,0 +1,110 @@
+//! Who may ask, and where.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::ensure;
+
+use super::Settings;
+use super::api::{Identity, Person};
+use crate::env::Env;
+use crate::evidence::Name;
+
+pub struct Access {
+    channels: Ids,
+    direct_messages: Ids,
+    default_namespaces: HashMap<String, Vec<Name>>,
+    allow_guests: bool,
+    allow_outside_users: bool,
+    allow_shared_channels: bool,
+}
+
+pub struct Place<'a> {
+    pub channel: &'a str,
+    pub is_direct: bool,
+    pub is_shared: bool,
+}
+
+#[derive(Debug)]
+pub enum Refusal {
+    Channel(String),
+    DirectMessage(String),
+    SharedChannel,
+    Guest,
+    Outsider,
+}
+
+impl Access {
+    pub fn new(settings: &Settings, env: &Env) -> anyhow::Result<Self> {
+        let channels = match env.get("INQUEST_CHANNELS") {
+            Some(list) => Ids::new("INQUEST_CHANNELS", list.split([',', ' ', '\n']))?,
+            None => Ids::new("slack.channels", &settings.channels)?,
+        };
+        Ids::new("slack.default_namespaces", settings.default_namespaces.keys())?;
+        Ok(Self {
+            channels,
+            direct_messages: Ids::new("slack.direct_messages", &settings.direct_messages)?,
+            default_namespaces: settings.default_namespaces.clone(),
+            allow_guests: settings.allow_guests,
+            allow_outside_users: settings.allow_outside_users,
+            allow_shared_channels: settings.allow_shared_channels,
+        })
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.channels.0.is_empty() && self.direct_messages.0.is_empty()
+    }
+
+    /// The half of the rules that needs no call to Slack.
+    pub fn admit_place(&self, place: &Place, user: &str) -> Result<(), Refusal> {
+        if place.is_direct && !self.direct_messages.contains(user) {
+            Err(Refusal::DirectMessage(user.into()))
+        } else if !place.is_direct && !self.channels.contains(place.channel) {
+            Err(Refusal::Channel(place.channel.into()))
+        } else if place.is_shared && !self.allow_shared_channels {
+            Err(Refusal::SharedChannel)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `sent_from` is the workspace or organisation that the event gave for its sender.
+    pub fn admit_person(&self, person: &Person, sent_from: Option<&str>, bot: &Identity) -> Result<(), Refusal> {
+        let is_ours = |team: &str| team == bot.team_id || Some(team) == bot.enterprise_id.as_deref();
+        let in_organisation = person.enterprise_user.as_ref().is_some_and(|user| is_ours(&user.enterprise_id));
+        let in_workspace =
+            person.team_id.as_deref().or(sent_from).is_some_and(is_ours) && sent_from.is_none_or(is_ours);
+        if (person.is_stranger || !(in_organisation || in_workspace)) && !self.allow_outside_users {
+            Err(Refusal::Outsider)
+        } else if (person.is_restricted || person.is_ultra_restricted) && !self.allow_guests {
+            Err(Refusal::Guest)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn default_namespaces(&self, channel: &str) -> Vec<Name> {
+        self.default_namespaces.get(channel).or(self.default_namespaces.get("*")).cloned().unwrap_or_default()
+    }
+}
+
+/// Slack ids, among which `*` stands for all.
+struct Ids(HashSet<String>);
+
+impl Ids {
+    fn new(setting: &str, ids: impl IntoIterator<Item: AsRef<str>>) -> anyhow::Result<Self> {
+        let ids: HashSet<String> =
+            ids.into_iter().map(|id| id.as_ref().trim().to_owned()).filter(|id| !id.is_empty()).collect();
+        for id in &ids {
+            ensure!(
+                id == "*" || id.starts_with(|first: char| first.is_ascii_uppercase()),
+                "{setting} holds {id:?}, but takes ids such as C0123456789 or U0123456789, not names. \
+                 Slack shows a channel's id at the foot of its details, and a person's in their profile"
+            );
+        }
+        Ok(Self(ids))
+    }
+
+    fn contains(&self, id: &str) -> bool {
+        self.0.contains(id) || self.0.contains("*")
+    }
+}

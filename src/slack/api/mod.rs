@@ -1,0 +1,213 @@
+//! The Web API methods that the bot calls.
+//!
+//! slack-morphism's client is not used: it drops fields that the access rules and alert messages depend on, and it
+//! cannot say whether a failed write may have happened.
+
+mod client;
+mod patience;
+
+use secrecy::SecretString;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use url::Url;
+
+pub use client::{Client, SlackError, is_private};
+pub use patience::Patience;
+
+use super::markdown::Part;
+use super::message::{Message, Tag, Ts};
+use crate::limits;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Thread {
+    pub channel: String,
+    /// Of its first message.
+    pub ts: Ts,
+}
+
+impl Thread {
+    /// Names its session and its queue.
+    pub fn key(&self) -> String {
+        format!("slack:{}:{}", self.channel, self.ts)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Identity {
+    pub user_id: String,
+    pub bot_id: Option<String>,
+    pub team_id: String,
+    #[serde(default)]
+    pub team: String,
+    pub enterprise_id: Option<String>,
+    #[serde(skip)]
+    pub scopes: Option<Vec<String>>,
+}
+
+impl Identity {
+    pub fn wrote(&self, message: &Message) -> bool {
+        message.user.as_ref() == Some(&self.user_id) || (message.bot_id.is_some() && message.bot_id == self.bot_id)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Person {
+    pub name: Option<String>,
+    pub real_name: Option<String>,
+    pub team_id: Option<String>,
+    pub enterprise_user: Option<EnterpriseUser>,
+    pub is_bot: bool,
+    pub is_stranger: bool,
+    pub is_restricted: bool,
+    pub is_ultra_restricted: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct EnterpriseUser {
+    pub enterprise_id: String,
+}
+
+impl Person {
+    pub fn label(&self) -> Option<&str> {
+        [&self.real_name, &self.name].into_iter().flatten().map(String::as_str).find(|name| !name.is_empty())
+    }
+}
+
+pub enum Stretch<'a> {
+    Before(&'a Ts),
+    After(&'a Ts),
+}
+
+impl Client {
+    pub async fn identity(&self) -> Result<Identity, SlackError> {
+        let call = || self.ask::<Identity>("auth.test");
+        let (identity, headers) = Patience::new(limits::SLACK_BRIEF_PATIENCE).retry(call).await?;
+        let scopes = headers.get("x-oauth-scopes").and_then(|scopes| scopes.to_str().ok());
+        Ok(Identity {
+            scopes: scopes.map(|list| list.split(',').map(|scope| scope.trim().into()).collect()),
+            ..identity
+        })
+    }
+
+    pub async fn person(&self, id: &str) -> Result<Person, SlackError> {
+        #[derive(Deserialize)]
+        struct Reply {
+            user: Person,
+        }
+        self.get::<Reply>("users.info", &[("user", id)]).await.map(|reply| reply.user)
+    }
+
+    /// Oldest first, page by page. Slack repeats the thread's first message on each page, whatever the stretch.
+    pub async fn read_thread(
+        &self,
+        thread: &Thread,
+        stretch: Stretch<'_>,
+        mut patience: Patience,
+        mut each: impl FnMut(Message),
+    ) -> Result<(), SlackError> {
+        #[derive(Deserialize)]
+        struct Page {
+            messages: Vec<Message>,
+            response_metadata: Option<Next>,
+        }
+        #[derive(Deserialize)]
+        struct Next {
+            next_cursor: Option<String>,
+        }
+        let limit = limits::THREAD_PAGE_MESSAGES.to_string();
+        let bound = match stretch {
+            Stretch::Before(ts) => ("latest", ts.as_str()),
+            Stretch::After(ts) => ("oldest", ts.as_str()),
+        };
+        let mut cursor: Option<String> = None;
+        for _ in 0..limits::THREAD_PAGES {
+            let mut query = vec![("channel", &*thread.channel), ("ts", thread.ts.as_str()), ("limit", &limit), bound];
+            query.push(("include_all_metadata", "true"));
+            query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
+            let page: Page = patience.retry(|| self.get("conversations.replies", &query)).await?;
+            page.messages.into_iter().for_each(&mut each);
+            cursor = page.response_metadata.and_then(|next| next.next_cursor).filter(|next| !next.is_empty());
+            if cursor.is_none() {
+                return Ok(());
+            }
+        }
+        Err(SlackError::refused("conversations.replies", "thread_too_long"))
+    }
+
+    pub async fn react(&self, channel: &str, ts: &Ts, emoji: &str) -> Result<(), SlackError> {
+        let body = json!({ "channel": channel, "timestamp": ts, "name": emoji });
+        self.post::<IgnoredAny>("reactions.add", &body).await.map(drop)
+    }
+
+    pub async fn post_message(&self, thread: &Thread, part: &Part, tag: &Tag) -> Result<Ts, SlackError> {
+        let arguments = json!({
+            "channel": thread.channel,
+            "thread_ts": thread.ts,
+            "metadata": tag.metadata(),
+            "unfurl_links": false,
+            "unfurl_media": false,
+        });
+        self.write_message("chat.postMessage", arguments, part).await
+    }
+
+    pub async fn update_message(&self, channel: &str, ts: &Ts, part: &Part) -> Result<(), SlackError> {
+        self.write_message("chat.update", json!({ "channel": channel, "ts": ts }), part).await.map(drop)
+    }
+
+    /// A Markdown block, with plain text for notifications and screen readers. That stands alone if the block is refused.
+    async fn write_message(
+        &self,
+        method: &'static str,
+        mut arguments: serde_json::Value,
+        part: &Part,
+    ) -> Result<Ts, SlackError> {
+        #[derive(Deserialize)]
+        struct Written {
+            ts: Ts,
+        }
+        arguments["parse"] = "none".into();
+        arguments["text"] = part.plain().into();
+        arguments["blocks"] = json!([{ "type": "markdown", "text": part.markdown() }]);
+        let written: Written = match self.post(method, &arguments).await {
+            Err(SlackError::Refused { code, .. }) if code.contains("blocks") || code == "msg_too_long" => {
+                arguments["blocks"] = json!([]);
+                self.post(method, &arguments).await?
+            }
+            outcome => outcome?,
+        };
+        Ok(written.ts)
+    }
+
+    /// The first two steps of an upload, which nobody sees. Gives the file's id.
+    pub async fn stage_file(&self, name: &str, text: &str) -> Result<String, SlackError> {
+        #[derive(Deserialize)]
+        struct Slot {
+            upload_url: Url,
+            file_id: String,
+        }
+        let query = [("filename", name), ("length", &text.len().to_string())];
+        let slot: Slot = self.get("files.getUploadURLExternal", &query).await?;
+        self.send_bytes(slot.upload_url, text.to_owned()).await?;
+        Ok(slot.file_id)
+    }
+
+    pub async fn share_file(&self, thread: &Thread, id: &str, title: &str) -> Result<(), SlackError> {
+        let body =
+            json!({ "files": [{ "id": id, "title": title }], "channel_id": thread.channel, "thread_ts": thread.ts });
+        self.post::<IgnoredAny>("files.completeUploadExternal", &body).await.map(drop)
+    }
+
+    /// An address for one Socket Mode connection.
+    pub async fn socket_url(&self, app_token: &SecretString) -> Result<Url, SlackError> {
+        #[derive(Deserialize)]
+        struct Reply {
+            url: Url,
+        }
+        const METHOD: &str = "apps.connections.open";
+        let (reply, _) = self.with_token(app_token).ask::<Reply>(METHOD).await?;
+        Some(reply.url).filter(is_private).ok_or_else(|| SlackError::refused(METHOD, "unencrypted_url"))
+    }
+}

@@ -1,0 +1,17 @@
+//! What the code needs of the Slack app. A test holds the manifests to it.
+
+pub const EVENTS_PATH: &str = "/slack/events";
+
+pub const SCOPES: [&str; 8] = [
+    "app_mentions:read",
+    "channels:history",
+    "chat:write",
+    "files:write",
+    "groups:history",
+    "im:history",
+    "reactions:write",
+    "users:read",
+];
+
+/// Channel messages are needed for a "stop" that does not mention the bot.
+pub const EVENTS: [&str; 4] = ["app_mention", "message.channels", "message.groups", "message.im"];

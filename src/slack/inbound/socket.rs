@@ -1,0 +1,117 @@
+//! Socket Mode: events over a WebSocket that the bot opens, for clusters with no public address.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, bail};
+use futures::{SinkExt, StreamExt};
+use secrecy::SecretString;
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+use tokio::net::TcpStream;
+use tokio::time::{sleep, timeout};
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
+use url::Url;
+
+use super::Intake;
+use crate::limits;
+use crate::slack::Workspace;
+use crate::slack::api::Patience;
+
+type Link = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+#[derive(Clone)]
+pub struct Socket {
+    app_token: SecretString,
+    open: Arc<AtomicBool>,
+}
+
+#[derive(Deserialize)]
+struct Frame {
+    r#type: String,
+    envelope_id: Option<String>,
+    payload: Option<Box<RawValue>>,
+}
+
+impl Socket {
+    pub(super) fn new(app_token: SecretString) -> Self {
+        Self { app_token, open: Arc::default() }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open.load(Ordering::Relaxed)
+    }
+
+    /// Asks Slack for the address of a new link, which also proves the token.
+    pub async fn address(&self, workspace: &Workspace) -> anyhow::Result<Url> {
+        let mut patience = Patience::new(limits::SLACK_BRIEF_PATIENCE);
+        patience.retry(|| workspace.client.socket_url(&self.app_token)).await.context(
+            "cannot start Socket Mode. SLACK_APP_TOKEN must be an app-level token (xapp-…) with the \
+             connections:write scope, and Socket Mode must be on in the app's settings",
+        )
+    }
+
+    /// Keeps a link open, starting with one to `first`. It never returns.
+    pub async fn run(&self, first: Url, intake: &Intake) {
+        let mut address = Ok(first);
+        let mut pause = limits::SLACK_FIRST_RETRY;
+        loop {
+            match async { self.listen(&address?, intake).await }.await {
+                Ok(()) => tracing::info!("Slack asked for a new Socket Mode link"),
+                Err(error) => tracing::warn!("the Socket Mode link is down, and will be reopened: {error:#}"),
+            }
+            let had_opened = self.open.swap(false, Ordering::Relaxed);
+            pause = if had_opened { limits::SLACK_FIRST_RETRY } else { (pause * 2).min(limits::SLACK_LONGEST_RETRY) };
+            sleep(pause).await;
+            address = self.address(&intake.workspace).await;
+        }
+    }
+
+    async fn listen(&self, address: &Url, intake: &Intake) -> anyhow::Result<()> {
+        let config = WebSocketConfig::default().max_message_size(Some(limits::EVENT_BYTES));
+        let connect = connect_async_with_config(address.as_str(), Some(config), true);
+        let (mut link, _) = timeout(limits::SLACK_REQUEST_TIMEOUT, connect).await.context("connecting timed out")??;
+        loop {
+            let Message::Text(text) = next_message(&mut link).await? else { continue };
+            let Ok(frame) = serde_json::from_str::<Frame>(&text) else {
+                tracing::warn!("ignored a Socket Mode frame that is not the JSON that Slack sends");
+                continue;
+            };
+            match frame.r#type.as_str() {
+                "hello" => self.open.store(true, Ordering::Relaxed),
+                "disconnect" => return Ok(()),
+                "events_api" => {
+                    let delivery = frame.payload.and_then(|payload| serde_json::from_str(payload.get()).ok());
+                    if let Some(delivery) = delivery
+                        && let Err(error) = intake.accept(delivery).await
+                    {
+                        tracing::error!("left an event unacked, for Slack to send again: {error:#}");
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            if let Some(id) = frame.envelope_id {
+                send(&mut link, Message::text(json!({ "envelope_id": id }).to_string())).await?;
+            }
+        }
+    }
+}
+
+/// A link that a proxy or NAT has dropped gives no error, so silence is tested with pings.
+async fn next_message(link: &mut Link) -> anyhow::Result<Message> {
+    for _ in 0..=limits::SOCKET_PINGS {
+        match timeout(limits::SOCKET_PING_INTERVAL, link.next()).await {
+            Ok(message) => return Ok(message.context("Slack closed it")??),
+            Err(_) => send(link, Message::Ping(Vec::new().into())).await?,
+        }
+    }
+    bail!("Slack does not answer pings")
+}
+
+async fn send(link: &mut Link, message: Message) -> anyhow::Result<()> {
+    Ok(timeout(limits::SOCKET_PING_INTERVAL, link.send(message)).await.context("Slack has stopped reading")??)
+}

@@ -1,0 +1,151 @@
+//! Answers a stored mention: checks the asker, reads the thread, investigates, and narrates as it goes.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::sync::Mutex;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::time::{Interval, MissedTickBehavior};
+use tokio_util::sync::CancellationToken;
+
+use super::api::SlackError;
+use super::job::{Conclusion, File, Headline, Job, Sender, Task};
+use super::reply::Reply;
+use super::{Workspace, context, wording};
+use crate::evidence::{Permitted, Redacted};
+use crate::investigation::{Investigator, Question, Update};
+use crate::limits;
+use crate::report::Answer;
+use crate::store::{Handler, Lease, Record};
+
+pub struct Responder {
+    workspace: Arc<Workspace>,
+    investigator: Arc<Investigator>,
+    activity_pace: Mutex<Interval>,
+}
+
+#[async_trait]
+impl Handler for Responder {
+    fn kind(&self) -> &'static str {
+        Job::COLLECTION
+    }
+
+    async fn run(&self, lease: &Lease) -> anyhow::Result<()> {
+        let mut reply = Reply::resume(&self.workspace, lease).await?;
+        let conclusion = match (reply.job().progress.conclusion.clone(), reply.job().task.clone()) {
+            (Some(conclusion), _) => Some(conclusion),
+            (None, Task::Say(message)) => Some(notice(message)),
+            (None, Task::Answer { sender, text }) => self.answer(&sender, text, &mut reply, lease.stop()).await?,
+        };
+        match conclusion {
+            Some(conclusion) => reply.conclude(conclusion).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn give_up(&self, lease: &Lease, reason: &str) -> anyhow::Result<()> {
+        let message = wording::gave_up(&self.investigator.redactor().redact(reason));
+        Reply::resume(&self.workspace, lease).await?.abandon(&message).await
+    }
+}
+
+impl Responder {
+    pub fn new(workspace: Arc<Workspace>, investigator: Arc<Investigator>) -> Self {
+        let mut pace = tokio::time::interval(limits::ACTIVITY_INTERVAL);
+        pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Self { workspace, investigator, activity_pace: Mutex::new(pace) }
+    }
+
+    /// Another bot gets no reply at all, so that two bots cannot keep each other talking.
+    async fn answer(
+        &self,
+        sender: &Sender,
+        text: Redacted,
+        reply: &mut Reply<'_>,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Option<Conclusion>> {
+        let (workspace, redactor) = (&*self.workspace, self.investigator.redactor());
+        let Job { thread, ts, .. } = reply.job();
+        let (person, (context, unread)) = tokio::join!(
+            workspace.person(&sender.user, limits::SLACK_PATIENCE),
+            context::read(workspace, thread, ts, redactor)
+        );
+        let person = match person {
+            Ok(person) if person.is_bot => return Ok(None),
+            Err(error @ SlackError::Refused { .. }) => return Ok(Some(notice(wording::unknown_asker(&error)))),
+            person => person?,
+        };
+        if let Err(refusal) = workspace.access.admit_person(&person, sender.team.as_deref(), &workspace.identity) {
+            tracing::info!(user = sender.user, ?refusal, "refused a question");
+            return Ok(Some(notice(wording::refusal(&refusal))));
+        }
+
+        let question = Question {
+            thread: thread.key(),
+            id: ts.to_string(),
+            text,
+            asker: redactor.redact(person.label().unwrap_or(&sender.user)).to_string(),
+            permitted: Permitted::Everything,
+            context,
+            namespaces: Vec::new(),
+            default_namespaces: workspace.access.default_namespaces(&thread.channel),
+            since: None,
+            wants_postmortem: false,
+            record_to: None,
+        };
+        let (updates, heard) = unbounded_channel();
+        let done = CancellationToken::new();
+        let investigate = async {
+            let _signal = done.drop_guard_ref();
+            self.investigator.answer(&question, &updates, stop).await
+        };
+        // Narration is not cut off when the answer is ready: an update still in flight could land on top of it.
+        let (answer, ()) = tokio::try_join!(investigate, self.narrate(reply, heard, &done))?;
+
+        let headline = headline(&answer);
+        let message = match unread {
+            Some(error) => format!("{}\n\n{}", answer.message, wording::unread_thread(&error)),
+            None => answer.message,
+        };
+        let postmortem = answer.postmortem.filter(|text| !text.is_empty());
+        let postmortem = postmortem.map(|text| File { name: answer.postmortem_file_name, text });
+        Ok(Some(Conclusion { message, headline, postmortem }))
+    }
+
+    async fn narrate(
+        &self,
+        reply: &mut Reply<'_>,
+        mut heard: UnboundedReceiver<Update>,
+        done: &CancellationToken,
+    ) -> anyhow::Result<()> {
+        let mut activity = wording::FIRST_ACTIVITY.to_owned();
+        let mut is_shown = true;
+        loop {
+            tokio::select! {
+                biased;
+                () = done.cancelled() => return Ok(()),
+                Some(update) = heard.recv() => match update {
+                    Update::Preliminary(answer) => {
+                        reply.show_preliminary(&answer.message, &headline(&answer), &activity).await?;
+                        is_shown = true;
+                    }
+                    Update::Activity(latest) => (activity, is_shown) = (latest, false),
+                },
+                _ = async { self.activity_pace.lock().await.tick().await }, if !is_shown => {
+                    reply.show_status(&wording::preliminary(&activity)).await?;
+                    is_shown = true;
+                }
+            }
+        }
+    }
+}
+
+fn headline(answer: &Answer) -> Headline {
+    let cause = answer.causes.first();
+    let object = cause.map(|cause| format!("{} {}", cause.object.cluster, cause.object));
+    Headline { object, correction: wording::correction(cause) }
+}
+
+fn notice(message: String) -> Conclusion {
+    Conclusion { message, headline: Headline::default(), postmortem: None }
+}
