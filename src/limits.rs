@@ -147,3 +147,33 @@ pub const MODEL_ERROR_CHARS: usize = 240;
 pub const GOOGLE_AUTH_TIMEOUT: Duration = Duration::from_secs(10);
 
 // The agent and sessions.
+
+/// A briefing without its question. With the prompt and the tools, a first request stays under 16 KB.
+pub const BRIEFING_BYTES: usize = 8_500;
+pub const QUESTION_BYTES: usize = 6_000;
+/// Fewer than any provider's tokenizer gives on logs and JSON, so that estimates err high.
+pub const BYTES_PER_TOKEN: usize = 3;
+pub const RESERVED_OUTPUT_TOKENS: u64 = 2_000;
+/// Earlier turns in a request, however large the model's window: each follow-up pays for them again.
+pub const HISTORY_BYTES: usize = 64_000;
+/// A question or an answer, once its turn is abridged.
+pub const REMEMBERED_CHARS: usize = 2_000;
+pub const OVERFLOW_RETRIES: usize = 4;
+pub const SHRUNK_RESULT_BYTES: usize = 600;
+pub const SHRUNK_BRIEFING_BYTES: usize = 1_500;
+pub const CALLS_PER_STEP: usize = 8;
+/// Longer than one read, because a call may need two in a row.
+pub const TOOL_TIMEOUT: Duration = Duration::from_secs(45);
+pub const TOOL_RESULT_BYTES: usize = 4_000;
+pub const TOOL_MINUTES: u32 = 30 * 24 * 60;
+pub const ARGUMENT_BYTES: usize = 2_000;
+/// One object, event or alert in a list.
+pub const ROW_CHARS: usize = 400;
+pub const POD_LOG_READS: usize = 6;
+pub const SEARCH_LOG_READS: usize = 60;
+pub const LOG_STREAMS_SHOWN: usize = 6;
+pub const SKILL_FILE_BYTES: u64 = 256 << 10;
+pub const SKILL_RESULT_BYTES: usize = 24_000;
+pub const DECLARED_QUERIES: usize = 20;
+pub const SESSION_TURNS: usize = 100;
+pub const SESSION_BYTES: usize = 512 << 10;

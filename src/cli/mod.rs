@@ -1,6 +1,7 @@
 //! The `inquest` command.
 
 mod ask;
+mod audit;
 mod demo;
 mod eval;
 mod setup;
@@ -44,6 +45,8 @@ enum Command {
     },
     /// Score recorded incidents against their confirmed causes
     Eval(eval::Arguments),
+    /// List past investigations, or print one with every tool call
+    Audit(audit::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -70,6 +73,7 @@ async fn run(arguments: Arguments, env: Env) -> anyhow::Result<ExitCode> {
         Command::Demo(output) => demo::run(&output).await?,
         Command::Eval(arguments) => return eval::run(arguments, &setup()?).await,
         Command::Ask(arguments) => ask::run(arguments, &setup()?).await?,
+        Command::Audit(arguments) => audit::run(arguments, &setup()?).await?,
         Command::Serve { snapshot } => serve(snapshot, &setup()?).await?,
     }
     Ok(ExitCode::SUCCESS)

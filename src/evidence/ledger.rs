@@ -64,12 +64,18 @@ pub struct Evidence {
 pub struct Ledger {
     redactor: Redactor,
     entries: Vec<Evidence>,
+    last: Option<EvidenceId>,
 }
 
 impl Ledger {
     /// `earlier` is what the thread has cited so far, in order of id.
     pub fn new(redactor: Redactor, earlier: Vec<Evidence>) -> Self {
-        Self { redactor, entries: earlier }
+        Self { redactor, last: earlier.last().map(|last| last.id), entries: earlier }
+    }
+
+    /// For a thread that has given ids up to `last` to evidence which this ledger does not hold.
+    pub fn after(self, last: Option<EvidenceId>) -> Self {
+        Self { last: self.last.max(last), ..self }
     }
 
     /// Citing the same observation again gives the same id.
@@ -79,7 +85,8 @@ impl Ledger {
         if let Some(known) = self.entries.iter().find(|known| known.text == text && known.query == query) {
             return known.id;
         }
-        let id = EvidenceId(self.entries.last().map_or(1, |last| last.id.0 + 1));
+        let id = EvidenceId(self.last.map_or(1, |last| last.0 + 1));
+        self.last = Some(id);
         self.entries.push(Evidence { id, source: observation.origin.source.into(), query, at: observation.at, text });
         id
     }

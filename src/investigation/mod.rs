@@ -1,47 +1,69 @@
 //! The pipeline that every entry point shares: scope, sweep, diagnose, dig deeper, report.
 
+pub mod audit;
 mod gather;
+mod inquiry;
+mod intent;
 mod question;
+mod reply;
 mod scope;
+mod session;
 
-use std::time::Instant;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 pub use question::{Question, Remark, Update, Updates};
 
+use crate::agent::budget::{self, Budget};
 use crate::agent::model::Model;
-use crate::diagnosis::{Verdict, diagnose};
+use crate::agent::skills::Skills;
 use crate::env::Env;
-use crate::evidence::{Ledger, Redactor};
-use crate::report::{self, Answer, CitedCause, CoverageRow, Usage};
-use crate::sources::{self, ReadContext, Sources};
+use crate::evidence::Redactor;
+use crate::report::Answer;
+use crate::sources::Sources;
 use crate::store::Store;
+use inquiry::Inquiry;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {}
+pub struct Settings {
+    /// Folders of skills, or single `SKILL.md` files.
+    pub skills: Vec<PathBuf>,
+    pub budget: budget::Settings,
+}
 
 pub struct Investigator {
     sources: Sources,
+    model: Option<Model>,
+    skills: Skills,
+    budget: Budget,
+    store: Store,
     redactor: Redactor,
 }
 
 impl Investigator {
     pub fn new(
-        _settings: &Settings,
-        _env: &Env,
+        settings: &Settings,
+        env: &Env,
         sources: Sources,
-        _model: Option<Model>,
-        _store: Store,
+        model: Option<Model>,
+        store: Store,
         redactor: Redactor,
     ) -> anyhow::Result<Self> {
-        Ok(Self { sources, redactor })
+        let from_env: Option<Vec<_>> = env.get("INQUEST_SKILLS").map(|paths| std::env::split_paths(paths).collect());
+        let skills = Skills::load(from_env.as_ref().unwrap_or(&settings.skills), &redactor)?;
+        Ok(Self { sources, model, skills, budget: Budget::new(&settings.budget, store.clone())?, store, redactor })
     }
 
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
+    }
+
+    /// Their declared queries run with [`crate::agent::tools::Toolbox::run`].
+    pub fn skills(&self) -> &Skills {
+        &self.skills
     }
 
     /// Failing sources and models still give an answer that says so; an error means the store or a recording failed.
@@ -49,37 +71,10 @@ impl Investigator {
     pub async fn answer(
         &self,
         question: &Question,
-        _updates: &Updates,
-        _stop: &CancellationToken,
+        updates: &Updates,
+        stop: &CancellationToken,
     ) -> anyhow::Result<Answer> {
-        let started = Instant::now();
-        let scope = scope::resolve(question, None, &self.sources, &self.redactor).await;
-        let context = ReadContext {
-            cluster: scope.cluster.clone(),
-            permitted: question.permitted.clone(),
-            window: scope.window,
-            redactor: self.redactor.clone(),
-            recording: question.record_to.is_some(),
-        };
-        let facts = gather::Gathering::start(&self.sources, &scope, &context, Vec::new()).await.finish().await;
-        if let Some(directory) = &question.record_to {
-            sources::record(directory, &facts, &scope)?;
-        }
-        let diagnosis = diagnose(&facts, &scope);
-        let mut ledger = Ledger::new(self.redactor.clone(), Vec::new());
-        let usage = Usage::default();
-        let message = report::message(&diagnosis, &scope, &mut ledger);
-        let postmortem = (question.wants_postmortem || diagnosis.verdict == Verdict::Incident)
-            .then(|| report::postmortem(&diagnosis, &facts, &scope, &mut ledger));
-        Ok(Answer {
-            verdict: diagnosis.verdict,
-            causes: diagnosis.causes.iter().map(|cause| CitedCause::new(cause, &mut ledger)).collect(),
-            message: format!("{message}\n\n{}", report::footer(&facts, &scope, &usage, started.elapsed())),
-            postmortem,
-            postmortem_file_name: report::postmortem_file_name(&scope),
-            evidence: ledger.entries().to_vec(),
-            coverage: CoverageRow::summarize(&facts.coverage),
-            usage,
-        })
+        let inquiry = Inquiry { investigator: self, question, updates, stop, started: std::time::Instant::now() };
+        Box::pin(inquiry.answer()).await
     }
 }

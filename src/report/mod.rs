@@ -1,6 +1,8 @@
 //! Turns a diagnosis into what people read. It never knows where that goes.
 
 mod answer;
+pub mod excerpt;
+pub mod followup;
 pub mod marker;
 
 pub use answer::{Answer, CitedCause, CoverageRow, Usage};

@@ -1,0 +1,233 @@
+//! Sets the model's answer beside the analyzers' diagnosis, so that a disagreement is never hidden.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::briefing::Briefing;
+use super::prompt::CAUSE_LABEL;
+use super::skills::mentions;
+use super::verify::{Corpus, Draft, Standing, cited_ids};
+use crate::diagnosis::{Cause, Confidence, Verdict};
+use crate::evidence::text::{clip_markdown, one_line};
+use crate::evidence::{EvidenceId, Kind, Ledger, Name, ObjectRef};
+use crate::limits;
+use crate::report::CitedCause;
+
+/// What the reader is told.
+pub struct Conclusion {
+    pub verdict: Verdict,
+    pub causes: Vec<CitedCause>,
+    pub message: String,
+    /// The model's own draft, which still lacks its timeline and evidence.
+    pub postmortem: Option<String>,
+}
+
+/// The optional line in which the model names its cause.
+pub(super) enum Statement {
+    NothingWrong,
+    Cause { kind: Kind, namespace: Option<Name>, name: Name, confidence: Confidence },
+}
+
+impl Statement {
+    /// The statement, and the message without it. A line that is prose after the label stays in the message.
+    pub fn take_from(message: &str) -> (Option<Self>, String) {
+        static LINE: LazyLock<Regex> = LazyLock::new(|| {
+            let object = r"([a-z]+)[ /]+(?:([a-z0-9.-]+)/)?([a-z0-9.:-]*[a-z0-9])";
+            let confidence = r"(?:[ ,|(-]+(high|medium|low)(?: confidence)?\)?)?";
+            Regex::new(&format!(r"(?-u)^{CAUSE_LABEL} *(?i:(?:none|{object}){confidence})\.?$"))
+                .expect("the pattern is valid")
+        });
+        let mut statement = None;
+        let kept = message.lines().filter(|line| {
+            let plain = line.replace(['*', '`', '#'], "");
+            let Some(found) = LINE.captures(plain.trim()) else { return true };
+            let part = |index| found.get(index).map(|part| part.as_str());
+            let confidence = match part(4).map(str::to_lowercase).as_deref() {
+                Some("high") => Confidence::High,
+                Some("low") => Confidence::Low,
+                _ => Confidence::Medium,
+            };
+            statement = match part(1).zip(part(3)) {
+                None => Some(Self::NothingWrong),
+                Some((kind, name)) => name.parse().ok().map(|name| Self::Cause {
+                    kind: match Kind::from_typed(kind) {
+                        Kind::Other(_) => Kind::from(kind.to_owned()),
+                        built_in => built_in,
+                    },
+                    namespace: part(2).and_then(|namespace| namespace.parse().ok()),
+                    name,
+                    confidence,
+                }),
+            };
+            false
+        });
+        let message = kept.collect::<Vec<_>>().join("\n").trim().to_owned();
+        (statement, message)
+    }
+}
+
+/// `by_code` is the answer without a model. `shown` holds the causes that the thread's last answer gave.
+pub fn reconcile(
+    draft: Draft,
+    by_code: Conclusion,
+    shown: &[CitedCause],
+    briefing: &Briefing<'_>,
+    ledger: &mut Ledger,
+) -> Conclusion {
+    let Draft { message, postmortem, statement, standing, .. } = draft;
+    if message.is_empty() {
+        return Conclusion { postmortem, ..by_code };
+    }
+    let Conclusion { mut verdict, mut causes, .. } = by_code;
+    let is_new = |cause: &CitedCause| !shown.iter().any(|each| each.object == cause.object);
+    if standing == Standing::Uncited && (!briefing.is_follow_up || causes.first().is_some_and(is_new)) {
+        let message = format!("{}\n\n**The model adds, citing no evidence:**\n{message}", by_code.message);
+        return Conclusion { verdict, causes, message, postmortem };
+    }
+
+    let answer = Reading { cited: cited_ids(&message), message: &message, briefing };
+    let findings: Vec<_> = briefing.diagnosis.causes.iter().zip(causes.clone()).collect();
+    let named = match &statement {
+        _ if standing == Standing::Uncited => None,
+        Some(Statement::Cause { kind, namespace, name, confidence }) => {
+            answer.resolve(kind, namespace.as_ref(), name, ledger).map(|object| (object, *confidence))
+        }
+        None if !briefing.is_follow_up && !findings.first().is_some_and(|(cause, _)| answer.covers(cause, ledger)) => {
+            answer.infer().map(|object| (object, Confidence::Medium))
+        }
+        _ => None,
+    };
+    let agreed = named.as_ref().and_then(|(object, _)| {
+        // Models often name the workload and then, in words, the thing to fix.
+        let by_workload =
+            |cause: &CitedCause| cause.workload.as_ref() == Some(object) && mentions(&message, &cause.object.name);
+        causes.iter().position(|cause| cause.object == *object).or_else(|| causes.iter().position(by_workload))
+    });
+    let denies = standing == Standing::Cited && matches!(statement, Some(Statement::NothingWrong));
+    match (agreed, &named) {
+        (Some(rank), _) => causes[..=rank].rotate_right(1),
+        (None, Some((object, confidence))) => {
+            causes.insert(0, answer.own_cause(object.clone(), *confidence, ledger));
+            if matches!(verdict, Verdict::Healthy | Verdict::Inconclusive) {
+                verdict = Verdict::Incident;
+            }
+        }
+        (None, None) if denies && !causes.is_empty() => {
+            causes.retain(|cause| cause.confidence == Confidence::High);
+            verdict = if causes.is_empty() { Verdict::Inconclusive } else { verdict };
+        }
+        (None, None) => {}
+    }
+
+    let differs = denies || (named.is_some() && agreed != Some(0));
+    let mut notes = Vec::new();
+    for (rank, (cause, cited)) in findings.iter().enumerate() {
+        let must_show = if rank == 0 && (differs || standing == Standing::Uncited) {
+            cause.confidence > Confidence::Low
+        } else {
+            cause.confidence == Confidence::High
+                && is_new(cited)
+                && agreed != Some(rank)
+                && !answer.covers(cause, ledger)
+        };
+        if must_show && notes.len() < 3 {
+            let lead = if rank == 0 && differs { "Inquest's own checks differ" } else { "Inquest's own checks find" };
+            let confidence = format!("{:?}", cause.confidence).to_lowercase();
+            notes.push(format!("**{lead} ({confidence} confidence):** {}", cited.sentence()));
+        }
+    }
+    let with_notes =
+        |text: &str| [text].into_iter().chain(notes.iter().map(String::as_str)).collect::<Vec<_>>().join("\n\n");
+    Conclusion { verdict, causes, message: with_notes(&message), postmortem: postmortem.as_deref().map(with_notes) }
+}
+
+/// The model's message, read for what it blames.
+struct Reading<'a> {
+    message: &'a str,
+    cited: BTreeSet<EvidenceId>,
+    briefing: &'a Briefing<'a>,
+}
+
+impl Reading<'_> {
+    /// Whether the message tells of this cause: it names it, and rests on its evidence or on the same key line.
+    fn covers(&self, cause: &Cause, ledger: &mut Ledger) -> bool {
+        let names = |object: &ObjectRef| mentions(self.message, &object.name);
+        let claims = [&cause.quote, &cause.change].into_iter().flatten().flat_map(|claim| &claim.evidence);
+        let shares_evidence = cause.evidence.iter().chain(claims).any(|each| self.cited.contains(&ledger.cite(each)));
+        let cited = Corpus::new(self.cited.iter().filter_map(|id| ledger.get(*id)).map(|each| &*each.text));
+        let shares_line = cause.quote.as_ref().is_some_and(|quote| cited.holds(&quote.text));
+        let blames_another = self.infer().is_some();
+        let is_named = names(&cause.object) || cause.workload.as_ref().is_some_and(names);
+        (shares_evidence || shares_line) && (is_named || !blames_another)
+    }
+
+    /// Without a statement: the one object that the opening line names, if it does not name our top cause.
+    fn infer(&self) -> Option<ObjectRef> {
+        let (causes, opening) = (&self.briefing.diagnosis.causes, self.opening());
+        let names = |object: &&ObjectRef| opening.contains(&object.name) && mentions(opening, &object.name);
+        // With no cause of ours, naming a workload may as well be calling it healthy.
+        let top = causes.first()?;
+        if names(&&top.object) {
+            return None;
+        }
+        let blamable =
+            |id: &&ObjectRef| Kind::WORKLOADS.contains(&id.kind) || [Kind::ConfigMap, Kind::Node].contains(&id.kind);
+        let others =
+            self.briefing.facts.objects.keys().filter(blamable).filter(|id| Some(*id) != top.workload.as_ref());
+        // An ordinary word can be a workload's name, so only a name in code or after its kind counts.
+        let is_explicit = |id: &&ObjectRef| {
+            [format!("`{}`", id.name), format!("/{}", id.name), format!("{} {}", id.kind, id.name)]
+                .iter()
+                .any(|form| opening.contains(form))
+                || id.name.contains('-')
+        };
+        causes.iter().map(|cause| &cause.object).find(names).or_else(|| others.filter(names).find(is_explicit)).cloned()
+    }
+
+    /// The first line that is more than a heading.
+    fn opening(&self) -> &str {
+        self.message.lines().find(|line| line.split_whitespace().count() > 3).unwrap_or(self.message)
+    }
+
+    /// A stated object counts only if it was read, or if the evidence names it, as it does a missing Secret.
+    fn resolve(&self, kind: &Kind, namespace: Option<&Name>, name: &Name, ledger: &Ledger) -> Option<ObjectRef> {
+        let Briefing { facts, scope, diagnosis, .. } = self.briefing;
+        let known = || diagnosis.causes.iter().map(|cause| &cause.object).chain(facts.objects.keys());
+        let in_place = |id: &&ObjectRef| {
+            id.namespace.is_none() || namespace.is_none_or(|each| id.namespace.as_deref() == Some(each))
+        };
+        let owners = known().filter(in_place).filter(|id| {
+            [Kind::Pod, Kind::ReplicaSet].contains(kind)
+                && Kind::WORKLOADS.contains(&id.kind)
+                && name.starts_with(&format!("{}-", id.name))
+        });
+        let read = owners
+            .max_by_key(|id| id.name.len())
+            .or_else(|| known().filter(in_place).find(|id| id.kind == *kind && id.name == **name));
+        read.cloned().or_else(|| {
+            let namespace = namespace.filter(|_| *kind != Kind::External).map(ToString::to_string);
+            let object =
+                ObjectRef { cluster: scope.cluster.clone(), kind: kind.clone(), namespace, name: name.to_string() };
+            ledger.entries().iter().any(|each| mentions(&each.text, name)).then_some(object)
+        })
+    }
+
+    fn own_cause(&self, object: ObjectRef, stated: Confidence, ledger: &Ledger) -> CitedCause {
+        let evidence: Vec<_> = self.cited.iter().filter_map(|id| ledger.get(*id)).collect();
+        let reads: BTreeSet<_> = evidence.iter().map(|each| &each.query).collect();
+        let top = self.briefing.diagnosis.causes.first().and_then(|cause| cause.workload.clone());
+        let workload = Some(object.clone()).filter(|object| Kind::WORKLOADS.contains(&object.kind));
+        CitedCause {
+            workload: workload.or(top.filter(|workload| mentions(self.message, &workload.name))),
+            object,
+            summary: clip_markdown(
+                one_line(&self.opening().replace("**", "")).trim_start_matches(['#', ' ']),
+                limits::SUMMARY_CHARS,
+            ),
+            confidence: if reads.len() < 2 { stated.min(Confidence::Medium) } else { stated },
+            evidence: evidence.iter().map(|each| each.id).collect(),
+        }
+    }
+}

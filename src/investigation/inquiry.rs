@@ -1,0 +1,247 @@
+//! One question's way through the pipeline.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use tokio_util::sync::CancellationToken;
+
+use super::audit::Audit;
+use super::gather::Gathering;
+use super::intent::Intent;
+use super::reply::{Case, Memory};
+use super::session::{Session, Turn};
+use super::{Investigator, Question, Update, Updates, scope};
+use crate::agent::tools::{CallLog, CallRecord, Toolbox};
+use crate::agent::{Briefing, Conclusion, Effort, Exchange, Run, Transcript, Unanswered, cited_ids, reconcile};
+use crate::diagnosis::Verdict;
+use crate::evidence::text::{clip, clock, code};
+use crate::evidence::{Ledger, Scope};
+use crate::limits;
+use crate::report::{self, Answer, Usage};
+use crate::sources::{self, ReadContext};
+
+pub struct Inquiry<'a> {
+    pub investigator: &'a Investigator,
+    pub question: &'a Question,
+    pub updates: &'a Updates,
+    pub stop: &'a CancellationToken,
+    pub started: Instant,
+}
+
+impl Inquiry<'_> {
+    pub async fn answer(&self) -> anyhow::Result<Answer> {
+        let (Investigator { sources, store, redactor, .. }, question) = (self.investigator, self.question);
+        let mut session: Session = store.load(&question.thread).await?.unwrap_or_default();
+        let ledger = session.ledger(&question.permitted, redactor);
+        let mut effort = Effort { ledger, calls: CallLog::default(), usage: Usage::default() };
+        let mut earlier = session.earlier(&question.id, &question.permitted);
+        let memory = Memory::of(&earlier);
+
+        let resolving = scope::resolve(question, memory.scope.as_ref(), sources, redactor);
+        let Some(scope) = self.stop.run_until_cancelled(resolving).await else { return Ok(stopped_early()) };
+        let context = ReadContext {
+            cluster: scope.cluster.clone(),
+            permitted: question.permitted.clone(),
+            window: scope.window,
+            redactor: redactor.clone(),
+            recording: question.record_to.is_some(),
+        };
+        let Some(mut case) = self.read(&scope, &context, &memory, &mut effort.ledger).await else {
+            return Ok(stopped_early());
+        };
+        if let Some(directory) = &question.record_to {
+            sources::record(directory, &case.facts, &scope)?;
+        }
+
+        let history = earlier.iter_mut().map(|turn| &mut turn.transcript).collect();
+        let (mut conclusion, exchange) = self.dig(&case, &context, history, &mut effort).await;
+        let Effort { mut ledger, calls, usage } = effort;
+        conclusion.postmortem = match conclusion.postmortem.take() {
+            Some(draft) => Some(report::complete_postmortem(&draft, &case.diagnosis, &mut ledger)),
+            None => self.wants_postmortem(&case, conclusion.verdict).then(|| case.postmortem(&conclusion, &mut ledger)),
+        };
+        case.facts.coverage.extend(calls.coverage);
+        let transcript = Transcript::new(&question.text, &conclusion.message, exchange);
+        let mut answer = case.answer(conclusion, usage, &ledger);
+
+        let mut used: BTreeSet<_> = answer.evidence.iter().map(|each| each.id).collect();
+        used.extend(session.new_ids(&ledger).chain(calls.records.iter().flat_map(|call| cited_ids(&call.result))));
+        answer.evidence = used.iter().filter_map(|id| ledger.get(*id)).cloned().collect();
+        let turn = Turn {
+            question_id: question.id.clone(),
+            permitted: question.permitted.clone(),
+            scope: scope.clone(),
+            findings: case.findings(&answer),
+            transcript,
+            evidence: used,
+            postmortem: answer.postmortem.clone().filter(|_| !answer.causes.is_empty()),
+        };
+        session.record(turn, &ledger);
+        store.save(&question.thread, &session).await?;
+        self.audit(&scope, calls.records, answer).await
+    }
+
+    /// `None` if stopped before there was anything to say.
+    async fn read<'a>(
+        &self,
+        scope: &'a Scope,
+        context: &ReadContext,
+        memory: &'a Memory,
+        ledger: &mut Ledger,
+    ) -> Option<Case<'a>> {
+        let sources = &self.investigator.sources;
+        let intent = Intent::of(&self.question.text, scope, memory.is_follow_up());
+        let case = |facts| Case::new(intent, scope, memory, facts, self.started);
+        let gathering = self.stop.run_until_cancelled(Gathering::start(sources, scope, context, Vec::new())).await?;
+        let facts = if gathering.is_waiting() {
+            let early = case(gathering.facts.clone());
+            self.show(&early, ledger);
+            self.tell("Waiting for slower sources".into());
+            self.stop.run_until_cancelled(gathering.finish()).await.unwrap_or(early.facts)
+        } else {
+            gathering.finish().await
+        };
+        let mut case = case(facts);
+        if let Some((_, reads)) = case.wanted_logs() {
+            self.stop.run_until_cancelled(sources.sweep(reads, context, &mut case.facts)).await;
+        }
+        Some(case)
+    }
+
+    /// Runs the skills' queries and the model, where there are any.
+    async fn dig(
+        &self,
+        case: &Case<'_>,
+        context: &ReadContext,
+        history: Vec<&mut Transcript>,
+        effort: &mut Effort,
+    ) -> (Conclusion, Option<Exchange>) {
+        let (Investigator { sources, model, skills, budget, .. }, question) = (self.investigator, self.question);
+        let Case { scope, facts, diagnosis, memory, .. } = case;
+        let remarks = question
+            .context
+            .iter()
+            .map(|each| format!("{}, {}: {}", each.author, clock(each.at, scope.window.end), each.text));
+        let remarks: Vec<String> = remarks.collect();
+        let matching = skills.matching(&format!("{}\n{}", question.text, remarks.join("\n")), scope, facts, diagnosis);
+        let queries = skills.queries(&matching);
+
+        let mut by_code = case.conclude(&mut effort.ledger);
+        if self.stop.is_cancelled() {
+            return (noting(by_code, &Unanswered::Stopped), None);
+        } else if model.is_some() || !queries.is_empty() {
+            self.show(case, &mut effort.ledger);
+        }
+        let toolbox = Toolbox { sources, context, scope, facts, skills };
+        let stopped = async {
+            self.stop.cancelled().await;
+            Unanswered::Stopped.to_string()
+        };
+        let declared = toolbox.run_declared(&queries, effort, stopped).await;
+        let Some(model) = model else {
+            add_declared(&mut by_code.message, &declared, &effort.ledger);
+            return (by_code, None);
+        };
+
+        let briefing = Briefing {
+            question: &question.text,
+            remarks,
+            scope,
+            facts,
+            diagnosis,
+            skills,
+            matching: &matching,
+            declared,
+            postmortem_due: self.wants_postmortem(case, diagnosis.verdict),
+            is_follow_up: memory.is_follow_up(),
+        };
+        let on_activity = &|activity| self.tell(activity);
+        let run = Run {
+            model,
+            budget,
+            toolbox: &toolbox,
+            briefing: &briefing,
+            thread: &question.thread,
+            stop: self.stop,
+            on_activity,
+        };
+        match run.answer(history, effort).await {
+            Ok((draft, exchange)) => {
+                let shown = memory.findings.as_ref().map_or(&[][..], |findings| &findings.causes);
+                (reconcile(draft, by_code, shown, &briefing, &mut effort.ledger), exchange)
+            }
+            Err(reason) => {
+                tracing::info!(thread = question.thread, %reason, "answering without the model");
+                (noting(by_code, &reason), None)
+            }
+        }
+    }
+
+    fn wants_postmortem(&self, case: &Case<'_>, verdict: Verdict) -> bool {
+        let is_asked_for = self.question.wants_postmortem || case.intent == Intent::Postmortem;
+        !self.stop.is_cancelled() && (is_asked_for || case.is_first_incident(verdict))
+    }
+
+    async fn audit(&self, scope: &Scope, calls: Vec<CallRecord>, answer: Answer) -> anyhow::Result<Answer> {
+        let (Investigator { store, model, .. }, question) = (self.investigator, self.question);
+        let id = Audit::id_of(&question.thread, &question.id);
+        let earlier_calls = store.load::<Audit>(&id).await?.into_iter().flat_map(|attempt| attempt.calls);
+        let elapsed = self.started.elapsed();
+        let audit = Audit {
+            id,
+            thread: question.thread.clone(),
+            asker: question.asker.clone(),
+            permitted: question.permitted.clone(),
+            at: jiff::Timestamp::now() - elapsed,
+            milliseconds: elapsed.as_millis().try_into().unwrap_or(u64::MAX),
+            question: question.text.clone(),
+            scope: scope.clone(),
+            model: model.as_ref().map(|model| model.name().into()),
+            calls: earlier_calls.chain(calls).collect(),
+            answer,
+        };
+        store.save(&audit.id, &audit).await?;
+        Ok(audit.answer)
+    }
+
+    fn show(&self, case: &Case<'_>, ledger: &mut Ledger) {
+        let answer = case.answer(case.conclude(ledger), Usage::default(), ledger);
+        // Nobody may be listening, and the final answer does not depend on it.
+        let _ = self.updates.send(Update::Preliminary(Box::new(answer)));
+    }
+
+    fn tell(&self, activity: String) {
+        let _ = self.updates.send(Update::Activity(activity));
+    }
+}
+
+fn noting(mut by_code: Conclusion, reason: &Unanswered) -> Conclusion {
+    by_code.message += &match reason {
+        Unanswered::Stopped => "\n\nStopped on request. This is what was known by then.".into(),
+        reason => format!("\n\nThis answer was made without the model: {reason}."),
+    };
+    by_code
+}
+
+/// With no model to weigh them, the start of each result is shown for as long as the message has room.
+fn add_declared(message: &mut String, declared: &[CallRecord], ledger: &Ledger) {
+    for evidence in declared.iter().filter_map(|call| ledger.get(*cited_ids(&call.result).first()?)) {
+        let line = format!("\n**From a skill's query:** {} [{}]", code(&clip(&evidence.text, 200)), evidence.id);
+        if message.chars().count() + line.chars().count() <= limits::MESSAGE_CHARS - 350 {
+            message.push_str(&line);
+        }
+    }
+}
+
+fn stopped_early() -> Answer {
+    Answer {
+        verdict: Verdict::Inconclusive,
+        causes: Vec::new(),
+        message: "Stopped on request, before the cluster had been read.".into(),
+        postmortem: None,
+        postmortem_file_name: String::new(),
+        evidence: Vec::new(),
+        coverage: Vec::new(),
+        usage: Usage::default(),
+    }
+}

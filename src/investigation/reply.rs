@@ -1,0 +1,160 @@
+//! The answer that code gives by itself. It is shown first, and stands wherever a model gives no better one.
+
+use std::time::Instant;
+
+use super::intent::Intent;
+use super::session::Turn;
+use crate::agent::{Conclusion, cited_ids};
+use crate::diagnosis::{Diagnosis, Verdict, diagnose, log_reads};
+use crate::evidence::text::{clock, code};
+use crate::evidence::{Facts, Kind, Ledger, ObjectRef, Read, Scope};
+use crate::report::followup::{self, Findings};
+use crate::report::{self, Answer, CitedCause, CoverageRow, Usage};
+
+/// What the thread's earlier turns bring to this one.
+#[derive(Default)]
+pub struct Memory {
+    pub scope: Option<Scope>,
+    pub findings: Option<Findings>,
+    pub postmortem: Option<String>,
+}
+
+impl Memory {
+    pub fn of(turns: &[&mut Turn]) -> Self {
+        Self {
+            scope: turns.last().map(|turn| turn.scope.clone()),
+            findings: turns.last().map(|turn| turn.findings.clone()),
+            postmortem: turns.iter().rev().find_map(|turn| turn.postmortem.clone()),
+        }
+    }
+
+    pub fn is_follow_up(&self) -> bool {
+        self.scope.is_some()
+    }
+
+    /// Whether this sweep looked wherever the last one did, so that the two can be compared.
+    fn is_within(&self, scope: &Scope) -> bool {
+        let causes = self.findings.iter().flat_map(|findings| &findings.causes);
+        let mut places = causes.map(|cause| cause.workload.as_ref().unwrap_or(&cause.object));
+        self.scope.as_ref().is_some_and(|earlier| earlier.cluster == scope.cluster)
+            && (self.scope.as_ref().is_some_and(|earlier| earlier.namespaces == scope.namespaces)
+                || places.all(|place| place.namespace.as_ref().is_none_or(|namespace| scope.covers(namespace))))
+    }
+}
+
+/// One question, with what has been read for it.
+pub struct Case<'a> {
+    pub intent: Intent,
+    pub scope: &'a Scope,
+    pub memory: &'a Memory,
+    pub facts: Facts,
+    pub diagnosis: Diagnosis,
+    pub started: Instant,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(intent: Intent, scope: &'a Scope, memory: &'a Memory, facts: Facts, started: Instant) -> Self {
+        Self { intent, scope, memory, diagnosis: diagnose(&facts, scope), facts, started }
+    }
+
+    /// The workload whose logs were asked for, and those logs.
+    pub fn wanted_logs(&self) -> Option<(&ObjectRef, Vec<Read>)> {
+        let blamed = self.diagnosis.causes.iter().filter_map(|cause| cause.workload.as_ref());
+        let workloads = self.facts.objects.keys().filter(|id| Kind::WORKLOADS.contains(&id.kind));
+        let in_scope: Vec<_> =
+            workloads.filter(|id| id.namespace.as_ref().is_some_and(|each| self.scope.covers(each))).take(2).collect();
+        let only = in_scope.first().copied().filter(|_| in_scope.len() == 1);
+        let named = self.scope.subjects.iter().min_by_key(|subject| !Kind::WORKLOADS.contains(&subject.kind));
+        let of = named.into_iter().chain(blamed).chain(only).next().filter(|_| self.intent == Intent::Logs)?;
+        let mut reads = log_reads(&self.facts, self.scope, of);
+        reads.truncate(crate::limits::POD_LOG_READS);
+        Some((of, reads))
+    }
+
+    pub fn conclude(&self, ledger: &mut Ledger) -> Conclusion {
+        let Self { scope, facts, diagnosis, memory, .. } = self;
+        let narrower = match self.intent {
+            _ if scope.unknown.is_some() => None,
+            Intent::Logs => self.wanted_logs().map(|(of, reads)| followup::logs(of, &reads, facts, ledger)),
+            Intent::Changes => Some(followup::changes(facts, scope, ledger)),
+            Intent::Progress | Intent::Postmortem | Intent::Diagnosis => None,
+        };
+        let message = match (narrower, &memory.findings) {
+            (Some(text), findings) => {
+                // Whoever asks for logs is still told of a fault that the thread has not heard of.
+                let shown = findings.iter().flat_map(|findings| &findings.causes);
+                match diagnosis.causes.first().filter(|top| !shown.clone().any(|cause| cause.object == top.object)) {
+                    Some(top) => format!("{text}\n\n**Also found:** {}", CitedCause::new(top, ledger).sentence()),
+                    None => text,
+                }
+            }
+            (None, Some(before))
+                if self.intent == Intent::Progress && scope.unknown.is_none() && memory.is_within(scope) =>
+            {
+                followup::progress(before, diagnosis, scope, ledger)
+            }
+            (None, _) => report::message(diagnosis, scope, ledger),
+        };
+        let causes = diagnosis.causes.iter().map(|cause| CitedCause::new(cause, ledger)).collect();
+        Conclusion { verdict: diagnosis.verdict, causes, message, postmortem: None }
+    }
+
+    pub fn is_first_incident(&self, verdict: Verdict) -> bool {
+        verdict == Verdict::Incident
+            && self.memory.postmortem.is_none()
+            && !matches!(self.intent, Intent::Logs | Intent::Changes)
+    }
+
+    /// Once an incident is over the cluster no longer shows it, so the draft made while it lasted is brought up to date.
+    pub fn postmortem(&self, conclusion: &Conclusion, ledger: &mut Ledger) -> String {
+        let Self { scope, diagnosis, .. } = self;
+        if let Some(earlier) =
+            self.memory.postmortem.as_ref().filter(|_| conclusion.causes.is_empty() && self.memory.is_within(scope))
+        {
+            let now = clock(scope.window.end, jiff::Timestamp::MIN);
+            return format!("{earlier}\n\n## Update, {now}\n\n{}", report::message(diagnosis, scope, ledger));
+        }
+        let draft = report::postmortem(diagnosis, &self.facts, scope, ledger);
+        let Some(cause) = conclusion.causes.first().filter(|_| self.is_overturned(conclusion)) else { return draft };
+        let (title, rest) = draft.split_once('\n').unwrap_or((&draft, ""));
+        format!(
+            "{title}\n\n> This draft follows Inquest's own checks. The model put another cause first, {}: {}\n{rest}",
+            code(&cause.object.to_string()),
+            cause.summary
+        )
+    }
+
+    fn is_overturned(&self, conclusion: &Conclusion) -> bool {
+        conclusion.causes.first().map(|cause| &cause.object) != self.diagnosis.causes.first().map(|cause| &cause.object)
+    }
+
+    pub fn findings(&self, answer: &Answer) -> Findings {
+        let is_ours = |cause: &CitedCause| self.diagnosis.causes.iter().any(|each| each.object == cause.object);
+        let is_over = matches!(answer.verdict, Verdict::Healthy | Verdict::Recovered);
+        Findings {
+            at: self.scope.window.end,
+            causes: if is_over { Vec::new() } else { answer.causes.clone() },
+            led_by_model: answer.causes.first().is_some_and(|cause| !is_ours(cause)),
+            impact: self.diagnosis.causes.first().and_then(|cause| Some(cause.impact.as_ref()?.text.clone())),
+        }
+    }
+
+    /// Its evidence is what it cites.
+    pub fn answer(&self, conclusion: Conclusion, usage: Usage, ledger: &Ledger) -> Answer {
+        let Conclusion { verdict, causes, message, postmortem } = conclusion;
+        let mut cited = cited_ids(&message);
+        cited.extend(cited_ids(postmortem.as_deref().unwrap_or_default()));
+        cited.extend(causes.iter().flat_map(|cause| &cause.evidence));
+        let footer = report::footer(&self.facts, self.scope, &usage, self.started.elapsed());
+        Answer {
+            verdict,
+            causes,
+            message: format!("{message}\n\n{footer}"),
+            postmortem,
+            postmortem_file_name: report::postmortem_file_name(self.scope),
+            evidence: cited.into_iter().filter_map(|id| ledger.get(id)).cloned().collect(),
+            coverage: CoverageRow::summarize(&self.facts.coverage),
+            usage,
+        }
+    }
+}

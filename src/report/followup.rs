@@ -1,0 +1,155 @@
+//! Answers to follow-ups that need no model: logs, what changed, and whether it is fixed.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::CitedCause;
+use super::excerpt::excerpt;
+use crate::diagnosis::{Claim, Diagnosis, Verdict, recent_changes};
+use crate::evidence::text::{clip_markdown, clock, code, count, duration};
+use crate::evidence::{Facts, Ledger, LogDigest, ObjectRef, Observation, Outcome, Read, Scope};
+use crate::limits;
+
+/// Leaves room for the footer.
+const ROOM: usize = limits::MESSAGE_CHARS - 350;
+
+/// What an answer found, kept so that the next one can say what is different.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Findings {
+    pub at: Timestamp,
+    /// As the reader saw them.
+    pub causes: Vec<CitedCause>,
+    /// The first cause is the model's own, so the analyzers' silence on it shows nothing.
+    pub led_by_model: bool,
+    pub impact: Option<String>,
+}
+
+impl CitedCause {
+    /// The summary with its first citations.
+    pub fn sentence(&self) -> String {
+        self.evidence.iter().take(3).fold(self.summary.clone(), |text, id| format!("{text} [{id}]"))
+    }
+}
+
+/// `reads` are the workload's logs, troubled containers first.
+pub fn logs(of: &ObjectRef, reads: &[Read], facts: &Facts, ledger: &mut Ledger) -> String {
+    let digests: Vec<&LogDigest> = reads.iter().filter_map(|read| digest(read, facts)).collect();
+    let mut outcomes = facts.coverage.iter().filter(|each| reads.contains(&each.read)).map(|each| &each.outcome);
+    let name = code(&of.name);
+    if digests.is_empty() {
+        return match outcomes.find(|outcome| matches!(outcome, Outcome::Failed(_))) {
+            Some(failure) => {
+                format!("**Could not read the logs of {name}:** {}", code(&clip_markdown(failure.detail(), 300)))
+            }
+            None if reads.is_empty() => format!("**{name} has no container that has started, so there are no logs.**"),
+            None => format!("**{name} has logged nothing in this time.**"),
+        };
+    }
+    let shown = digests.len().min(2);
+    let mut parts = vec![format!("**Logs of {name}**")];
+    for digest in digests.iter().take(shown) {
+        let observation = excerpt(digest, ROOM / 2 / shown);
+        let id = ledger.cite(&observation);
+        let (heading, lines) = observation.text.split_once('\n').unwrap_or((&observation.text, ""));
+        parts.push(format!("{} [{id}]\n```\n{}\n```", code(heading), lines.replace("```", "'''")));
+    }
+    if digests.len() > shown {
+        parts.push(format!("{} not shown.", count(digests.len() - shown, "more log")));
+    }
+    parts.join("\n")
+}
+
+fn digest<'a>(read: &Read, facts: &'a Facts) -> Option<&'a LogDigest> {
+    let Read::ContainerLogs { namespace, pod, container, previous, .. } = read else { return None };
+    let (namespace, pod, container) = (namespace.to_string(), pod.to_string(), container.to_string());
+    let stream = crate::evidence::LogStream::Container { namespace, pod, container, previous: *previous };
+    facts.logs.get(&stream).filter(|digest| digest.records > 0)
+}
+
+pub fn changes(facts: &Facts, scope: &Scope, ledger: &mut Ledger) -> String {
+    let changes = recent_changes(facts, scope);
+    let period = duration(limits::CHANGE_WINDOW.max(scope.window.end.duration_since(scope.window.start)));
+    if changes.is_empty() {
+        let could_look =
+            facts.coverage.iter().any(|each| each.read.topic() == "deployments" && each.outcome.is_complete());
+        return match could_look {
+            true => format!("**What was read shows no change in the last {period}.**"),
+            false => "**Cannot tell what changed:** the workloads could not be read.".into(),
+        };
+    }
+    let mut text = format!("**Changes in the last {period}, newest first**");
+    let mut rest = changes.iter().peekable();
+    while let Some(change) = rest.next_if(|change| text.len() + change.text.len().min(300) < ROOM - 350) {
+        text += &format!("\n- {}", cite(change, ledger));
+    }
+    match rest.count() {
+        0 => text,
+        left_out => format!("{text}\n- and {left_out} more"),
+    }
+}
+
+/// Says "fixed" only when reads that succeeded show health, never merely because a cause is no longer found.
+pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
+    let then = clock(before.at, scope.window.end);
+    let is_well = matches!(diagnosis.verdict, Verdict::Healthy | Verdict::Recovered);
+    let now = if is_well { &[][..] } else { &diagnosis.causes };
+    let (same, gone): (Vec<_>, Vec<_>) =
+        before.causes.iter().partition(|old| now.iter().any(|cause| cause.object == old.object));
+    let new: Vec<_> = now.iter().filter(|cause| !before.causes.iter().any(|old| old.object == cause.object)).collect();
+    let unchecked = before.causes.first().filter(|first| before.led_by_model && gone.contains(first));
+
+    let mut lines = vec![match () {
+        () if before.causes.is_empty() && now.is_empty() => {
+            format!("**No cause was found at {then}, and none is now.**")
+        }
+        () if before.causes.is_empty() => format!("**No: something has gone wrong since {then}.**"),
+        () if !same.is_empty() && gone.len() > usize::from(unchecked.is_some()) => {
+            format!("**Only partly fixed since {then}.**")
+        }
+        () if !same.is_empty() => format!("**Not fixed: the cause found at {then} is still there.**"),
+        () if !new.is_empty() => format!("**Not fixed: the cause is not the same as at {then}.**"),
+        () if is_well && unchecked.is_none() => format!("**It looks fixed: what was wrong at {then} is gone.**"),
+        () => "**Cannot tell whether it is fixed.**".into(),
+    }];
+    for cause in now.iter().take(2) {
+        let label = if new.iter().any(|each| each.object == cause.object) { "New" } else { "Still" };
+        lines.push(format!("**{label}:** {}", CitedCause::new(cause, ledger).sentence()));
+    }
+    if let Some(top) = now.first() {
+        if let Some(impact) = &top.impact {
+            let was = before.impact.as_ref().filter(|was| **was != impact.text && !same.is_empty());
+            lines.push(format!(
+                "**Impact now:** {}{}",
+                cite(impact, ledger),
+                was.map(|was| format!(" (was: {was})")).unwrap_or_default()
+            ));
+        }
+        let command = top.next.command.as_ref().map(|command| format!(" `{command}`")).unwrap_or_default();
+        lines.push(format!("**Next:** {}{command}", top.next.advice));
+    } else {
+        lines.extend(diagnosis.grounds.iter().take(2).map(|claim| format!("**Now:** {}", cite(claim, ledger))));
+        lines.extend(
+            diagnosis.open_questions.iter().take(usize::from(!is_well)).map(|text| format!("**Open:** {text}")),
+        );
+    }
+    for old in gone.iter().take(2) {
+        let label = if unchecked == Some(old) { "Not checked, as only the model found it" } else { "No longer seen" };
+        lines.push(format!("**{label}:** {}", old.summary));
+    }
+    let since = diagnosis.timeline.iter().rev().filter(|moment| moment.at > before.at).take(2);
+    lines.extend(
+        since.map(|moment| format!("**{}:** {}", clock(moment.at, scope.window.end), cite(&moment.claim, ledger))),
+    );
+
+    let mut length = 0;
+    lines.retain(|line| {
+        length += line.chars().count() + 1;
+        length <= ROOM
+    });
+    lines.join("\n")
+}
+
+fn cite(claim: &Claim, ledger: &mut Ledger) -> String {
+    let mut with_id = |text: String, observation: &Observation| format!("{text} [{}]", ledger.cite(observation));
+    claim.evidence.iter().take(2).fold(clip_markdown(&claim.text, 300), &mut with_id)
+}
