@@ -124,6 +124,26 @@ pub const SCOPE_LOOKUPS: usize = 3;
 
 // Logs and redaction.
 
+/// A longer line is cut.
+pub const LOG_LINE_BYTES: usize = 16 * 1024;
+/// How far past that cut a line is read, to recognise a secret that lies across it.
+pub const LOG_LOOKAHEAD_BYTES: usize = 8 * 1024;
+/// A longer stack trace keeps its head, its causes and its end.
+pub const LOG_RECORD_LINES: usize = 64;
+pub const LOG_TEXT_BYTES: usize = 4_000;
+pub const LOG_GIST_BYTES: usize = 600;
+pub const LOG_TAIL_RECORDS: usize = 30;
+/// For each severity of a stream. The last third is kept for messages unlike those before them.
+pub const LOG_TEMPLATES: usize = 300;
+/// Messages that differ in the same words become one template once there are this many.
+pub const LOG_VARIANTS: usize = 16;
+/// How many minutes a template keeps counts for.
+pub const LOG_MINUTES: usize = 120;
+/// Past this, a transcript keeps only the first record of each template, and the tail.
+pub const LOG_TRANSCRIPT_BYTES: usize = 16 * 1024 * 1024;
+/// Text is redacted again until nothing changes, which takes two passes unless it was built to take more.
+pub const REDACTION_PASSES: usize = 6;
+
 // Diagnosis and reports.
 
 /// Changes are sought at least this far back.

@@ -1,50 +1,162 @@
 //! Streams bytes into a [`LogDigest`].
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{LogDigest, LogStream};
+use super::lines::{self, Lines};
+use super::reading::Reading;
+use super::records::OpenRecord;
+use super::tally::Sample;
+use super::templates::{Placed, Record, Templates};
+use super::transcript::Transcript;
+use super::{LogDigest, LogStream, time};
+use crate::evidence::redact::scan::split;
+use crate::evidence::redact::{KeyLines, PLACEHOLDER_PREFIX};
 use crate::evidence::{Origin, Redactor};
+use crate::limits::{LOG_LINE_BYTES, LOG_TAIL_RECORDS};
 
-pub struct LogMiner(LogDigest);
+pub struct LogMiner {
+    digest: LogDigest,
+    redactor: Redactor,
+    /// In lower case.
+    sought: Option<String>,
+    lines: Lines,
+    key_lines: KeyLines,
+    open: OpenRecord,
+    reading: Reading,
+    templates: Templates,
+    tail: VecDeque<Sample>,
+    transcript: Option<Transcript>,
+}
 
 impl LogMiner {
-    pub fn new(origin: Arc<Origin>, stream: LogStream, _redactor: Redactor) -> Self {
+    pub fn new(origin: Arc<Origin>, stream: LogStream, redactor: Redactor) -> Self {
         let (templates, tail) = (Vec::new(), Vec::new());
-        Self(LogDigest {
-            origin,
-            stream,
-            records: 0,
-            first_at: None,
-            last_at: None,
-            templates,
-            tail,
-            unmined: 0,
+        Self {
+            digest: LogDigest {
+                origin,
+                stream,
+                records: 0,
+                first_at: None,
+                last_at: None,
+                templates,
+                tail,
+                unmined: 0,
+                transcript: None,
+            },
+            redactor,
+            sought: None,
+            lines: Lines::default(),
+            key_lines: KeyLines::default(),
+            open: OpenRecord::default(),
+            reading: Reading::default(),
+            templates: Templates::default(),
+            tail: VecDeque::new(),
             transcript: None,
-        })
+        }
     }
 
     /// Keeps only records that hold `text`, in any case.
-    pub fn containing(self, _text: Option<&str>) -> Self {
-        self
+    pub fn containing(self, text: Option<&str>) -> Self {
+        Self { sought: text.map(str::to_lowercase), ..self }
     }
 
     pub fn with_transcript(self) -> Self {
-        self
+        Self { transcript: Some(Transcript::default()), ..self }
     }
 
     /// Takes a chunk of a log file, cut anywhere. Lines may start with an RFC 3339 time.
     pub fn feed(&mut self, chunk: &[u8]) {
-        self.0.records += memchr::memchr_iter(b'\n', chunk).count() as u64;
+        let mut lines = std::mem::take(&mut self.lines);
+        lines.feed(chunk, |line| self.take_line(None, line));
+        self.lines = lines;
     }
 
     /// Takes one entry of a log store, oldest first.
-    pub fn push(&mut self, _at: Option<Timestamp>, _line: &str) {
-        self.0.records += 1;
+    pub fn push(&mut self, at: Option<Timestamp>, line: &str) {
+        for line in line.lines() {
+            self.take_line(at, split(line, lines::READ_BYTES).0);
+        }
     }
 
-    pub fn finish(self) -> LogDigest {
-        self.0
+    pub fn finish(mut self) -> LogDigest {
+        std::mem::take(&mut self.lines).flush(|line| self.take_line(None, line));
+        self.release_key();
+        self.close_record();
+        let tail: Vec<_> = self.tail.into_iter().map(|sample| sample.publish(&self.redactor)).collect();
+        let transcript = self.transcript.map(|transcript| transcript.finish(&tail, &self.redactor));
+        LogDigest { templates: self.templates.finish(&self.redactor), tail, transcript, ..self.digest }
+    }
+
+    fn take_line(&mut self, at: Option<Timestamp>, line: &str) {
+        let is_cut = line.len() + 4 > lines::READ_BYTES;
+        let line = lines::plain(line);
+        let line = line.trim_start_matches('\u{feff}');
+        let stamped = if at.is_none() { time::collected(line) } else { None };
+        let (at, line) = stamped.map_or((at, line), |(at, line)| (Some(at), line));
+        let line = line.trim_ascii_end();
+        if line.is_empty() || self.key_lines.take(line) {
+            return;
+        }
+        self.release_key();
+        if is_cut {
+            // Closing the string lets JSON be read up to the cut.
+            let end = if line.starts_with('{') { "…\"}" } else { "…" };
+            let kept = line.len() * LOG_LINE_BYTES / lines::READ_BYTES;
+            self.join(at, &(self.redactor.mask_start(line, kept) + end));
+        } else {
+            self.join(at, line);
+        }
+    }
+
+    fn release_key(&mut self) {
+        if let Some(placeholder) = self.key_lines.release(&self.redactor) {
+            self.join(self.open.at, &placeholder);
+        }
+    }
+
+    fn join(&mut self, at: Option<Timestamp>, line: &str) {
+        if !self.open.extend(at, line, &self.redactor) {
+            self.close_record();
+            self.open.start(at, line);
+        }
+    }
+
+    fn close_record(&mut self) {
+        if self.open.is_empty() || !self.is_sought() {
+            return;
+        }
+        self.open.shorten(&self.redactor);
+        // With a transcript, what is mined is what is recorded, so that a replay gives the same digest.
+        let redacted = self.transcript.is_some().then(|| self.redactor.redact(&self.open.text));
+        let text = redacted.as_deref().unwrap_or(&self.open.text);
+        self.reading.read(text, self.open.at);
+        let record = Record { index: self.digest.records, at: self.reading.at, text };
+        let placed = self.templates.add(record, &mut self.reading, &self.redactor);
+
+        let digest = &mut self.digest;
+        digest.records += 1;
+        digest.unmined += u64::from(placed == Placed::Nowhere);
+        digest.first_at = digest.first_at.into_iter().chain(record.at).min();
+        digest.last_at = digest.last_at.max(record.at);
+
+        let oldest = if self.tail.len() == LOG_TAIL_RECORDS { self.tail.pop_front() } else { None };
+        let mut sample = oldest.unwrap_or_default();
+        sample.replace(record, self.reading.severity, &self.redactor);
+        self.tail.push_back(sample);
+
+        if let Some((transcript, redacted)) = self.transcript.as_mut().zip(redacted.as_ref()) {
+            transcript.add(record.index, self.open.at, redacted, placed);
+        }
+    }
+
+    /// A search sees the record as redacted, or it could be used to guess a secret letter by letter.
+    fn is_sought(&self) -> bool {
+        let Some(sought) = &self.sought else { return true };
+        let holds = |text: &str| text.to_lowercase().contains(sought);
+        let is_placeholder = || sought.to_uppercase().contains(PLACEHOLDER_PREFIX);
+        (holds(&self.open.text) || is_placeholder()) && holds(&self.redactor.mask(&self.open.text))
     }
 }

@@ -1,6 +1,18 @@
 //! Logs of any size, mined into a bounded digest of templates.
 
+mod fields;
+mod head;
+mod lines;
 mod miner;
+mod reading;
+mod records;
+mod tally;
+mod templates;
+mod time;
+mod trace;
+mod transcript;
+mod wording;
+mod words;
 
 use std::sync::Arc;
 
@@ -61,7 +73,7 @@ pub struct LogLine {
 }
 
 /// From the record's own level; without one, from its wording or HTTP status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     Info,
     Warning,

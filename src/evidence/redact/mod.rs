@@ -1,12 +1,34 @@
 //! The one door for outside text.
 
+mod commands;
+mod find;
+mod json;
+mod keys;
+mod pairs;
+mod pem;
+mod personal;
+mod placeholder;
+pub(super) mod scan;
+mod tokens;
+mod urls;
+mod values;
+
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 
-use secrecy::SecretString;
+use anyhow::{Context, ensure};
+use regex::Regex;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
+pub(super) use pem::KeyLines;
+pub(super) use placeholder::PREFIX as PLACEHOLDER_PREFIX;
+
 use crate::env::Env;
+use crate::limits::REDACTION_PASSES;
+use placeholder::Placeholders;
 
 /// Text that has passed a [`Redactor`]. It deserializes only so that our own stored records can be read back.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -29,21 +51,80 @@ impl Settings {
 
 /// Cheap to clone.
 #[derive(Clone, Debug, Default)]
-pub struct Redactor {}
+pub struct Redactor {
+    placeholders: Placeholders,
+    patterns: Arc<[Regex]>,
+}
 
 impl Redactor {
-    pub fn new(_settings: &Settings) -> anyhow::Result<Self> {
-        Ok(Self {})
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        let compile = |(index, pattern): (usize, &String)| {
+            let regex = Regex::new(pattern)
+                .with_context(|| format!("redaction.patterns[{index}] is not a regular expression"))?;
+            ensure!(!regex.is_match(""), "redaction.patterns[{index}] matches empty text: make it match a character");
+            Ok(regex)
+        };
+        let key = settings.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| !key.is_empty());
+        Ok(Self {
+            placeholders: key.map(Placeholders::keyed).unwrap_or_default(),
+            patterns: settings.patterns.iter().enumerate().map(compile).collect::<anyhow::Result<_>>()?,
+        })
     }
 
     /// Redacting twice changes nothing more.
     pub fn redact(&self, text: &str) -> Redacted {
-        Redacted(text.to_owned())
+        Redacted(self.mask(text).into_owned())
     }
 
     /// Redacts a manifest or any other JSON in place, using its structure: secret-looking keys, `name`/`value` pairs
     /// and argument lists.
-    pub fn redact_json(&self, _json: &mut serde_json::Value) {}
+    pub fn redact_json(&self, json: &mut serde_json::Value) {
+        json::redact(self, json);
+    }
+
+    /// Borrows the text if it holds nothing to hide.
+    pub(super) fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        // Hiding one value can change how its neighbours read.
+        for _ in 0..REDACTION_PASSES {
+            let secrets = find::secrets(&text, &self.patterns);
+            if secrets.is_empty() {
+                break;
+            }
+            text = Cow::Owned(self.placeholders.replace(&text, &secrets, text.len()));
+        }
+        text
+    }
+
+    /// The first `bytes` of the text, masked. The rest is read only to recognise a secret that the cut would split.
+    pub(super) fn mask_start(&self, text: &str, bytes: usize) -> String {
+        self.placeholders.replace(text, &find::secrets(text, &self.patterns), text.floor_char_boundary(bytes))
+    }
+}
+
+impl Redacted {
+    /// At most `bytes` long, less its middle: an error's context comes first and its root cause last.
+    pub(super) fn abridged(self, bytes: usize) -> Self {
+        const GAP: &str = " … ";
+        const LONGEST_WORD: usize = 60;
+        if self.len() <= bytes {
+            return self;
+        }
+        let room = bytes.saturating_sub(GAP.len());
+        let (head, _) = self.split_at(self.floor_char_boundary(room - room / 3));
+        let (_, tail) = self.split_at(self.ceil_char_boundary(self.len() - room / 3));
+        let head = head.rsplit_once(' ').filter(|(_, cut)| cut.len() < LONGEST_WORD).map_or(head, |(kept, _)| kept);
+        let tail = tail.split_once(' ').filter(|(cut, _)| cut.len() < LONGEST_WORD).map_or(tail, |(_, kept)| kept);
+        Self([head, GAP, tail].concat())
+    }
+
+    /// Adds each line, after the time if there is one.
+    pub(super) fn push_lines(&mut self, at: Option<jiff::Timestamp>, lines: &Self) {
+        let prefix = at.map(|at| format!("{at} ")).unwrap_or_default();
+        for line in lines.split('\n') {
+            self.0.extend([&prefix, line, "\n"]);
+        }
+    }
 }
 
 impl Deref for Redacted {

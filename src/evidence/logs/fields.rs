@@ -1,0 +1,259 @@
+//! Structured records, in JSON or logfmt: which fields matter, and how they read as a sentence.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserializer;
+use serde::de::{MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Severity, head, trace};
+use crate::evidence::redact::scan::{is_among, is_blank, is_name, is_number, last_word, skip, split, take};
+
+const DEEPEST: usize = 3;
+const MOST_FIELDS: usize = 24;
+
+#[derive(Default)]
+pub struct Fields<'a> {
+    pub level: Option<Severity>,
+    pub time: Option<&'a str>,
+    pub status: Option<u16>,
+    message: Option<Field<'a>>,
+    /// The error's type, message and cause, in the order written.
+    errors: Vec<Field<'a>>,
+    stack: Option<Field<'a>>,
+    /// Fields that name a host, URL or status.
+    places: Vec<Field<'a>>,
+    /// The rest, which are read only when there is no message.
+    others: Vec<Field<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    name: &'a str,
+    /// With its quotes and escapes, if it has any.
+    written: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Level,
+    Time,
+    Message,
+    Error,
+    Stack,
+    Status,
+    Place,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+struct Nesting {
+    depth: usize,
+    in_error: bool,
+}
+
+impl<'a> Fields<'a> {
+    pub fn read(line: &'a str) -> Option<Self> {
+        let mut fields = Self::default();
+        let top = Nesting { depth: 0, in_error: false };
+        let is_structured = if line.starts_with('{') {
+            // A line that was cut short still counts for the fields before the cut.
+            fields.read_object(line, top) || fields.message.is_some()
+        } else {
+            fields.read_logfmt(line, top) && (fields.level.is_some() || fields.message.is_some())
+        };
+        is_structured.then_some(fields)
+    }
+
+    pub fn has_error(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    /// Writes the message, then the error, then the fields that say where.
+    pub fn describe(&self, gist: &mut String) {
+        for field in self.message.iter().chain(&self.errors) {
+            let text = field.text();
+            if text.contains('\n') {
+                trace::push_part(gist, ": ", &trace::summary(&text));
+            } else {
+                trace::push_part(gist, ": ", &text);
+            }
+        }
+        if let Some(stack) = self.stack {
+            trace::push_exceptions(gist, &stack.text());
+        }
+        let others = if gist.is_empty() && self.status.is_none() { self.others.as_slice() } else { &[] };
+        for field in self.places.iter().chain(others) {
+            gist.extend([if gist.is_empty() { "" } else { " " }, field.name, "=", &field.text()]);
+        }
+    }
+
+    fn read_object(&mut self, json: &'a str, nesting: Nesting) -> bool {
+        serde_json::Deserializer::from_str(json).deserialize_map(Object { fields: self, nesting }).is_ok()
+    }
+
+    fn read_logfmt(&mut self, line: &'a str, nesting: Nesting) -> bool {
+        let mut rest = line;
+        while !rest.is_empty() {
+            let (name, after) = take(rest, |byte| is_name(byte) || byte == b'@' || byte == b'/');
+            let Some(value) = after.strip_prefix('=') else { return false };
+            let (written, after) = if value.starts_with('"') {
+                split(value, quoted_length(value))
+            } else {
+                take(value, |byte| !is_blank(byte))
+            };
+            self.add(Field { name, written }, nesting);
+            rest = skip(after, is_blank);
+        }
+        true
+    }
+
+    fn add(&mut self, field: Field<'a>, nesting: Nesting) {
+        let value = field.unquoted();
+        if matches!(value, "" | "null" | "<nil>" | "nil" | "None" | "-" | "{}" | "[]") {
+            return;
+        }
+        let role = role(field.name, nesting.in_error);
+        if field.written.starts_with('{') && nesting.depth < DEEPEST {
+            let in_error = nesting.in_error || matches!(role, Role::Error | Role::Stack);
+            if !is_among(field.name, &["headers", "kubernetes", "labels"]) {
+                self.read_object(field.written, Nesting { depth: nesting.depth + 1, in_error });
+            }
+            return;
+        }
+        let list = match role {
+            Role::Level if self.level.is_none() => return self.level = level(field.name, value),
+            Role::Time if self.time.is_none() => return self.time = Some(value),
+            Role::Message if self.message.is_none() => return self.message = Some(field),
+            // `event` and `log` hold the message only where nothing better named does.
+            Role::Message if matches!(field.name, "msg" | "message") && nesting.depth == 0 => {
+                return self.message = Some(field);
+            }
+            Role::Stack => return self.stack = Some(field),
+            Role::Error if !matches!(value, "false" | "0") => &mut self.errors,
+            Role::Status => {
+                self.status = self.status.or(value.parse().ok().filter(|status| (100..600).contains(status)));
+                &mut self.places
+            }
+            Role::Place => &mut self.places,
+            Role::Other if self.message.is_none() => &mut self.others,
+            _ => return,
+        };
+        if list.len() < MOST_FIELDS {
+            list.push(field);
+        }
+    }
+}
+
+impl<'a> Field<'a> {
+    fn unquoted(&self) -> &'a str {
+        self.written.strip_prefix('"').map_or(self.written, |rest| rest.strip_suffix('"').unwrap_or(rest))
+    }
+
+    fn text(&self) -> Cow<'a, str> {
+        let unescaped = self.written.contains('\\').then(|| serde_json::from_str::<String>(self.written).ok());
+        unescaped.flatten().map_or(self.unquoted().into(), Cow::Owned)
+    }
+}
+
+fn role(name: &str, in_error: bool) -> Role {
+    match name {
+        "message" | "msg" | "Message" | "type" | "name" | "kind" | "class" | "code" | "reason" if in_error => {
+            Role::Error
+        }
+        "level" | "severity" | "lvl" | "levelname" | "loglevel" | "log_level" | "logLevel" | "LogLevel"
+        | "log.level" | "Level" | "level_name" | "severity_text" | "severityText" | "SeverityText" | "@l"
+        | "@level" | "s" | "PRIORITY" => Role::Level,
+        "time" | "timestamp" | "ts" | "t" | "@timestamp" | "@t" | "Timestamp" | "asctime" | "datetime" | "date"
+        | "$date" | "epochSecond" | "timeMillis" | "start_time" | "time_local" => Role::Time,
+        "message" | "msg" | "Message" | "MESSAGE" | "@m" | "@mt" | "@message" | "event" | "log" | "textPayload"
+        | "short_message" | "RenderedMessage" | "Body" => Role::Message,
+        "error" | "err" | "Error" | "errmsg" | "error.message" | "error.type" | "error_message" | "errorMessage"
+        | "cause" | "exception" | "Exception" | "exception.message" | "exception.type" | "thrown" | "@x" => Role::Error,
+        "stack"
+        | "stacktrace"
+        | "stack_trace"
+        | "stackTrace"
+        | "error.stack"
+        | "error.stack_trace"
+        | "exc_info"
+        | "exception.stacktrace"
+        | "traceback" => Role::Stack,
+        "response_code" | "http_code" | "grpc.code" | "code" => Role::Status,
+        // The writer's own name, and its callers'.
+        "hostname" | "remote_addr" | "remoteAddress" | "remotePort" | "remote_port" | "client_addr" => Role::Other,
+        "method" | "request" | "response_flags" | "upstream_cluster" | "reason" => Role::Place,
+        _ => {
+            let (before, word) = last_word(name);
+            let mut lower = [0; 10];
+            let Some(lower) = lower.get_mut(..word.len()) else { return Role::Other };
+            lower.copy_from_slice(word.as_bytes());
+            lower.make_ascii_lowercase();
+            match &*lower {
+                b"status" => Role::Status,
+                b"code" if is_among(last_word(before).1, &["status"]) => Role::Status,
+                b"host" | b"addr" | b"address" | b"port" | b"url" | b"uri" | b"path" | b"endpoint" | b"upstream"
+                | b"peer" | b"server" | b"target" | b"backend" | b"broker" | b"authority" | b"dsn" => Role::Place,
+                _ => Role::Other,
+            }
+        }
+    }
+}
+
+fn level(name: &str, value: &str) -> Option<Severity> {
+    match value {
+        // MongoDB's letters.
+        "I" | "D" => return Some(Severity::Info),
+        "W" => return Some(Severity::Warning),
+        "E" => return Some(Severity::Error),
+        "F" => return Some(Severity::Fatal),
+        _ if name == "s" => return None,
+        _ if !is_number(value) => return head::level(value),
+        _ => {}
+    }
+    Some(match value.parse::<u16>().ok()? {
+        // A small `level` is as often a verbosity, where 0 is the ordinary one.
+        0..=2 if name == "level" => return None,
+        number @ 0..=7 => head::syslog_level(u8::try_from(number).ok()?),
+        // pino and bunyan count in tens; Monolog and Cloud Logging in hundreds.
+        40..50 => Severity::Warning,
+        50..60 => Severity::Error,
+        60..100 | 600.. => Severity::Fatal,
+        300..400 if name == "level" => Severity::Warning,
+        400..500 if name != "level" => Severity::Warning,
+        400..600 => Severity::Error,
+        _ => Severity::Info,
+    })
+}
+
+/// The length of the string that the text starts with, quotes included.
+fn quoted_length(text: &str) -> usize {
+    let mut is_escaped = true;
+    let closing = text.bytes().position(|byte| {
+        let closes = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        closes
+    });
+    closing.map_or(text.len(), |at| at + 1)
+}
+
+struct Object<'f, 'a> {
+    fields: &'f mut Fields<'a>,
+    nesting: Nesting,
+}
+
+impl<'a> Visitor<'a> for Object<'_, 'a> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a log record")
+    }
+
+    fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<(), Map::Error> {
+        while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            self.fields.add(Field { name: name.get().trim_matches('"'), written: value.get() }, self.nesting);
+        }
+        Ok(())
+    }
+}

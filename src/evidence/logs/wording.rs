@@ -1,0 +1,127 @@
+//! What a message's words say: how severe it is when it has no level, and what sets it apart from its look-alikes.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::Severity;
+use crate::evidence::redact::scan::{is_among, is_name, span, split, take, take_back};
+
+/// In any case, as whole words.
+const FATAL: &str = "fatal|panic|panicked|segmentation fault|segfault|core dumped|out of memory|oom-?kill(?:ed|er)?|\
+    unhandled exception|uncaught exception|exception in thread \"main|application failed to start";
+const ERROR: &str = "errors?|exceptions?|fail(?:s|ed|ing|ures?)?|refused|denied|forbidden|unauthori[sz]ed|\
+    unauthenticated|unreachable|unavailable|timed out|timeout|deadline exceeded|cannot|can't|can not|could not|couldn't|\
+    unable to|no such|not found|does not exist|not permitted|not allowed|no space left|no route to|not known|\
+    read-only file system|already in use|reset by peer|broken pipe|too many|exhausted|exceeded|invalid|corrupt(?:ed|ion)?|\
+    deadlock|crash(?:ed)?|aborted|killed|rejected|traceback|errno|bad gateway|unknown (?:host|flag|option|directive|authority|command)|\
+    has expired|is required|must be set|not set|unbound variable|disk full|is full|unrecogni[sz]ed|unexpected";
+const WARNING: &str =
+    "warn(?:ings?)?|deprecated|retrying|throttl(?:ed|ing)|rate limit(?:ed)?|unhealthy|degraded|missing";
+/// As written: exception types, and the codes of POSIX, Redis and the like.
+const CODES: &str = "[A-Z][A-Za-z]*(?:Exception|Error|Warning)|E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|ADDRINUSE|ACCES|\
+    PERM|NOENT|NOSPC|NOMEM|MFILE|PIPE|ROFS|HOSTUNREACH|NETUNREACH)|ERR(?:_[A-Z_]+)?|WRONG[A-Z]+|NO(?:AUTH|PERM|SCRIPT|REPLICAS)|\
+    MISCONF|READONLY|CLUSTERDOWN|MASTERDOWN|OOM|NXDOMAIN|SERVFAIL|SQLSTATE|ORA-[0-9]+|SIG(?:SEGV|ABRT|BUS|ILL)|\
+    [A-Z]+_(?:DENIED|EXCEEDED|EXHAUSTED|FAILED|REFUSED|ERROR)";
+/// Outcomes that are no failure, or say little alone, and still must not be mistaken for a variable.
+const OUTCOMES: &[&str] = &[
+    "ok",
+    "success",
+    "successful",
+    "successfully",
+    "succeeded",
+    "done",
+    "completed",
+    "finished",
+    "started",
+    "stopped",
+    "up",
+    "down",
+    "ready",
+    "healthy",
+    "connected",
+    "disconnected",
+    "closed",
+    "lost",
+    "accepted",
+    "skipped",
+    "expired",
+    "canceled",
+    "cancelled",
+    "not",
+    "no",
+    "true",
+    "false",
+    "enabled",
+    "disabled",
+    "full",
+    "empty",
+];
+
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).dfa_size_limit(512 * 1024).build().expect("the pattern is a constant")
+}
+
+static TROUBLE: LazyLock<Regex> =
+    LazyLock::new(|| compile(&format!(r"\b(?:(?i:{FATAL}|{ERROR}|{WARNING})|{CODES})\b")));
+static GRAVE: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"^(?:(?i:{FATAL})|OutOfMemoryError|SIG[A-Z]+)$")));
+static MILD: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"^(?:(?i:{WARNING})|[A-Za-z]*Warning)$")));
+
+pub fn severity(message: &str) -> Severity {
+    let of_word = |word: &str| match word.as_bytes() {
+        _ if message == "Killed" => Severity::Fatal,
+        word if GRAVE.is_match(word) => Severity::Fatal,
+        word if MILD.is_match(word) => Severity::Warning,
+        _ => Severity::Error,
+    };
+    troubles(message).map(of_word).max().unwrap_or(Severity::Info)
+}
+
+/// The words that tell how something went.
+pub fn outcomes(message: &str) -> impl Iterator<Item = &str> {
+    troubles(message)
+        .chain(message.split(|each: char| !each.is_ascii_alphanumeric()).filter(|word| is_among(word, OUTCOMES)))
+}
+
+fn troubles(message: &str) -> impl Iterator<Item = &str> {
+    let words = TROUBLE.find_iter(message.as_bytes()).filter_map(|found| message.get(found.range()));
+    words.filter(|word| {
+        let place = span(message, word);
+        is_meant(split(message, place.start).0, word, split(message, place.end).1)
+    })
+}
+
+/// False where the word is part of a name or path, is counted as zero, or names a setting.
+fn is_meant(before: &str, word: &str, after: &str) -> bool {
+    let is_type = word.len() > "Exception".len() && word.starts_with(char::is_uppercase);
+    let is_joined = after.strip_prefix(['-', '/', '.']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    let near = split(before, before.len().saturating_sub(200)).1;
+    let token = take_back(near, |byte| !byte.is_ascii_whitespace()).1;
+    let is_in_url = token.contains('/') && token.ends_with(['/', '?', '&', '=', '.', '-']);
+    if is_joined || is_in_url || token.ends_with('-') || token.ends_with('.') && !is_type && !token.ends_with("..") {
+        return false;
+    }
+    let previous = take_back(near.trim_ascii_end(), |byte| is_name(byte) || byte == b'=').1;
+    let is_counted = is_among(
+        word,
+        &["error", "errors", "failed", "failure", "failures", "warning", "warnings", "exceptions", "rejected"],
+    );
+    // "0 failed" counts none, where "worker 0 failed: ..." names one.
+    let is_clause =
+        word == "failed" && (after.starts_with(':') || after.starts_with(" to ") || after.starts_with(" with "));
+    if is_counted && !is_clause && is_among(previous, &["0", "no", "zero", "without", "on"]) {
+        return false;
+    }
+    let value = after.trim_start_matches(['"', '\'', ' ']);
+    let is_assigned = value.starts_with(['=', ':']);
+    let (value, rest) = take(value.trim_start_matches(['=', ':', ' ', '"', '<', '[']), is_name);
+    if is_among(word, &["timeout"]) {
+        let is_setting =
+            value.starts_with(|first: char| first.is_ascii_digit()) || is_among(value, &["is", "set", "to", "of"]);
+        return !is_setting && !after.starts_with('=');
+    }
+    let is_nothing = is_among(value, &["0", "0.0", "nil", "null", "none", "false"])
+        || value.is_empty() && rest.starts_with([']', '"']);
+    !(is_assigned && is_nothing
+        || is_counted && is_among(value, &["rate", "count", "log", "handler", "reporting", "page"]) && !is_assigned)
+}

@@ -1,0 +1,201 @@
+//! A message as a row of words, with ids, numbers, addresses and durations masked.
+
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+
+use crate::evidence::redact::PLACEHOLDER_PREFIX;
+use crate::evidence::redact::scan::{ends_with_any_case, is_among, is_number, split, take};
+
+/// Later words do not tell templates apart, except for the last few, where a chain of errors has its root.
+const FIRST_WORDS: usize = 48;
+pub const MOST_WORDS: usize = 64;
+pub const VARIABLE: u64 = 0;
+
+const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+const SOURCE_FILES: &[&str] = &["go", "py", "js", "ts", "java", "kt", "rb", "rs", "cs", "c", "cc", "cpp", "php"];
+const CALENDAR: [&str; 19] = [
+    "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec", "Mon", "Tue", "Wed", "Thu",
+    "Fri", "Sat", "Sun",
+];
+
+#[derive(Default)]
+pub struct Words {
+    pub hashes: Vec<u64>,
+    /// A hash of the hosts and codes among them, which never count as variables.
+    pub pinned: u64,
+    /// The HTTP status, if the message gives one.
+    pub status: Option<u16>,
+}
+
+/// The same on every machine and in every run.
+pub fn hash(text: &str) -> u64 {
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
+}
+
+pub fn mix(hash: u64, next: u64) -> u64 {
+    (hash.rotate_left(23) ^ next).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+const JOINER: u8 = 4;
+/// A letter that is no hexadecimal digit.
+const PAST_F: u8 = 8;
+
+const CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'f' | b'A'..=b'F' => LETTER,
+            b'g'..=b'z' | b'G'..=b'Z' | 0x80.. => LETTER | PAST_F,
+            b'0'..=b'9' => DIGIT,
+            b'-' | b'_' | b'.' => JOINER,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// A word in its place.
+#[derive(Clone, Copy, Default)]
+struct Word<'a> {
+    /// What stands between it and the word before.
+    gap: &'a str,
+    text: &'a str,
+    after: &'a str,
+    classes: u8,
+}
+
+impl Words {
+    pub fn read(&mut self, message: &str) {
+        self.hashes.clear();
+        (self.pinned, self.status) = (0, None);
+        let mut previous = Word { after: message, ..Word::default() };
+        let mut awaits_status = false;
+        while let Some(word) = previous.next() {
+            let hash = if word.classes == DIGIT {
+                self.number(word, previous, &mut awaits_status)
+            } else if word.is_host(previous) {
+                self.pin(host(word.text))
+            } else if word.classes & DIGIT != 0 || word.text.starts_with(PLACEHOLDER_PREFIX) {
+                stem(word.text)
+            } else if word.classes == LETTER && word.text.len() >= 6
+                || word.text.len() == 3 && CALENDAR.contains(&word.text)
+            {
+                VARIABLE
+            } else {
+                awaits_status |= word.text.starts_with(['G', 'P', 'D', 'H', 'O']) && METHODS.contains(&word.text);
+                hash(word.text)
+            };
+            // A list of ids is one variable, however long.
+            if hash != VARIABLE || self.hashes.last() != Some(&VARIABLE) {
+                self.hashes.push(hash);
+            }
+            previous = word;
+        }
+        if self.hashes.len() > MOST_WORDS {
+            self.hashes.drain(FIRST_WORDS..self.hashes.len() - (MOST_WORDS - FIRST_WORDS));
+        }
+    }
+
+    fn number(&mut self, word: Word, previous: Word, awaits_status: &mut bool) -> u64 {
+        if word.text.len() > 5 {
+            return VARIABLE;
+        }
+        let follows = |labels: &[&str]| labels.iter().any(|label| ends_with_any_case(previous.text, label));
+        if let (3, None, Ok(status @ 100..600)) = (word.text.len(), self.status, word.text.parse::<u16>()) {
+            let has_unit = is_among(
+                take(word.after.trim_ascii_start(), |byte| byte.is_ascii_alphabetic()).0,
+                &["ms", "s", "bytes", "rows", "items", "results", "records"],
+            );
+            let is_placed = *awaits_status && word.gap.ends_with([' ', '(', '['])
+                || follows(&["status", "statuscode", "status_code", "response_code", "http", "returned", "responded"])
+                || is_among(previous.text, &["code", "error"]) && status >= 400 && !word.after.starts_with(':')
+                || matches!(previous.text, "1.1" | "1.0" | "2.0") && previous.gap == "/"
+                || word.gap.ends_with("| ") && word.after.starts_with(" |");
+            if is_placed && !has_unit {
+                (self.status, *awaits_status) = (Some(status), false);
+                return self.pin(u64::from(status / 100));
+            }
+        }
+        if is_among(previous.text, &["code", "errno", "status", "signal", "sqlstate", "exitcode", "exit_code"]) {
+            return self.pin(hash(word.text));
+        }
+        VARIABLE
+    }
+
+    fn pin(&mut self, hash: u64) -> u64 {
+        self.pinned = mix(self.pinned, hash);
+        hash
+    }
+}
+
+impl<'a> Word<'a> {
+    fn next(&self) -> Option<Self> {
+        let (gap, rest) = take(self.after, |byte| CLASSES[usize::from(byte)] & (LETTER | DIGIT) == 0);
+        let (mut length, mut classes, mut seen) = (0, 0, 0);
+        for (at, byte) in rest.bytes().enumerate() {
+            let class = CLASSES[usize::from(byte)];
+            if class == 0 {
+                break;
+            }
+            seen |= class;
+            if class != JOINER {
+                (length, classes) = (at + 1, seen);
+            }
+        }
+        let (text, after) = split(rest, length);
+        (length > 0).then_some(Self { gap, text, after, classes })
+    }
+
+    fn is_host(&self, previous: Self) -> bool {
+        if self.classes & PAST_F == 0 && self.classes & JOINER == 0 && self.text.len() > 2
+            || !self.text.starts_with(|first: char| first.is_ascii_lowercase())
+        {
+            return false;
+        }
+        let has_port = matches!(self.after.as_bytes(), [b':', b'0'..=b'9', b'0'..=b'9', ..])
+            && !self.gap.ends_with(':')
+            && !self.text.rsplit_once('.').is_some_and(|(_, ending)| SOURCE_FILES.contains(&ending));
+        has_port
+            || self.gap == "://"
+            || self.after.starts_with(" port ")
+            || matches!(previous.text, "host" | "lookup" | "upstream" | "ENOTFOUND" | "EAI_AGAIN" | "addr" | "peer")
+    }
+}
+
+/// A host keeps its ordinal, as in `db-1`, and loses what was generated, as in a pod's name.
+fn host(name: &str) -> u64 {
+    let is_generated = |part: &str| {
+        part.len() >= 5 && !is_word(part.trim_end_matches(|last: char| last.is_ascii_digit()))
+            || part.len() > 2 && is_number(part)
+    };
+    if is_uuid(name) {
+        return VARIABLE;
+    }
+    name.split(['-', '.']).filter(|part| !is_generated(part)).fold(VARIABLE, |so_far, part| mix(so_far, hash(part)))
+}
+
+fn is_uuid(text: &str) -> bool {
+    text.len() == 36 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+/// What is left of a word with digits in it: `order` of `order-1234`, and nothing of an id.
+fn stem(word: &str) -> u64 {
+    if word.starts_with(|first: char| first.is_ascii_digit()) || word.starts_with(PLACEHOLDER_PREFIX) {
+        return VARIABLE;
+    }
+    let parts = word.split(['-', '_', '.']).filter(|part| is_word(part));
+    parts.fold(VARIABLE, |so_far, part| mix(so_far, hash(part)))
+}
+
+/// Generated names are hexadecimal or, in Kubernetes, have no vowels.
+fn is_word(part: &str) -> bool {
+    let classes = part.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]);
+    classes == LETTER | PAST_F && part.contains(['a', 'e', 'i', 'o', 'u', 'y'])
+}

@@ -1,0 +1,76 @@
+//! Splitting text by ASCII classes without indexing it.
+
+use std::ops::Range;
+
+/// The longest start whose bytes all pass, and the rest.
+pub fn take(text: &str, passes: impl Fn(u8) -> bool) -> (&str, &str) {
+    split(text, text.bytes().position(|byte| !passes(byte)).unwrap_or(text.len()))
+}
+
+/// What comes before the longest end whose bytes all pass, and that end.
+pub fn take_back(text: &str, passes: impl Fn(u8) -> bool) -> (&str, &str) {
+    split(text, text.bytes().rposition(|byte| !passes(byte)).map_or(0, |last| last + 1))
+}
+
+pub fn skip(text: &str, passes: impl Fn(u8) -> bool) -> &str {
+    take(text, passes).1
+}
+
+/// Splits at the nearest character boundary that is not past `at`.
+pub fn split(text: &str, at: usize) -> (&str, &str) {
+    text.split_at(text.floor_char_boundary(at))
+}
+
+/// Where `part`, which must be a slice of `text`, lies in it.
+pub fn span(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// Whether `word` is among `list`, in any case.
+pub fn is_among(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|each| each.eq_ignore_ascii_case(word))
+}
+
+pub fn starts_with_any_case(text: &str, start: &str) -> bool {
+    text.get(..start.len()).is_some_and(|found| found.eq_ignore_ascii_case(start))
+}
+
+pub fn ends_with_any_case(text: &str, end: &str) -> bool {
+    text.len().checked_sub(end.len()).and_then(|at| text.get(at..)).is_some_and(|found| found.eq_ignore_ascii_case(end))
+}
+
+pub fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+/// Letters, digits and what joins them in a name.
+pub fn is_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+/// Like [`take_back`], but the tail of an escape such as `\n` or `\u003c` is not part of the word.
+pub fn word_before(text: &str, passes: impl Fn(u8) -> bool) -> (&str, &str) {
+    let (before, word) = take_back(text, passes);
+    let escape = match word.as_bytes() {
+        _ if !before.ends_with('\\') => 0,
+        [b'u', b'0', b'0', _, _, ..] => 5,
+        [b'n' | b'r' | b't', ..] => 1,
+        _ => 0,
+    };
+    split(text, before.len() + escape)
+}
+
+/// The last word of a name written in camel, snake, kebab or dotted case, and what comes before it.
+pub fn last_word(name: &str) -> (&str, &str) {
+    let name = take_back(name, |byte| !byte.is_ascii_alphabetic()).0;
+    let (before, lower) = take_back(name, |byte| byte.is_ascii_lowercase());
+    if lower.is_empty() {
+        return take_back(name, |byte| byte.is_ascii_uppercase());
+    }
+    split(name, before.len() - usize::from(before.ends_with(|last: char| last.is_ascii_uppercase())))
+}
