@@ -13,11 +13,17 @@ use crate::{agent, evidence, file, investigation, slack, sources, store};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[serde(deserialize_with = "file::section")]
     pub slack: slack::Settings,
+    #[serde(deserialize_with = "file::section")]
     pub store: store::Settings,
+    #[serde(deserialize_with = "file::section")]
     pub sources: sources::Settings,
+    #[serde(deserialize_with = "file::section")]
     pub model: agent::model::Settings,
+    #[serde(deserialize_with = "file::section")]
     pub investigation: investigation::Settings,
+    #[serde(deserialize_with = "file::section")]
     pub redaction: evidence::redact::Settings,
 }
 

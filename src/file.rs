@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use serde::{Deserialize, Deserializer};
+
 use crate::limits;
 
 pub fn read_text(path: &Path) -> io::Result<String> {
@@ -17,4 +19,9 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 /// UTF-8 without a byte order mark, also from the UTF-16 that PowerShell's `>` writes.
 pub fn decoded(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// For `#[serde(deserialize_with)]`: a YAML section whose lines are all commented out is null, and means its defaults.
+pub fn section<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }

@@ -12,13 +12,16 @@ use super::kubernetes::{self, Kubernetes};
 use super::prometheus::{self, Prometheus};
 use crate::env::Env;
 use crate::evidence::Cluster;
-use crate::limits;
+use crate::{file, limits};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    #[serde(deserialize_with = "file::section")]
     kubernetes: kubernetes::Settings,
+    #[serde(deserialize_with = "file::section")]
     prometheus: prometheus::Settings,
+    #[serde(deserialize_with = "file::section")]
     alertmanager: alertmanager::Settings,
     /// For one read of one source, retries included.
     timeout_seconds: Option<NonZeroU16>,

@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod cli;
+mod config;
 mod models;
+mod sources;
 mod store;
 mod support;

@@ -104,3 +104,41 @@ impl TryFrom<String> for Pattern {
         RegexBuilder::new(&text).case_insensitive(true).build().map(Self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::report::Usage;
+
+    #[test]
+    fn only_the_first_cause_counts_and_no_cause_means_nothing_is_wrong() {
+        for (case, verdict, causes, is_right) in [
+            ("causes: [ConfigMap/x, deploy/a]", "incident", &["a", "b"][..], true),
+            ("causes: [Deployment/b]", "incident", &["a", "b"], false),
+            ("causes: [Service/a]", "incident", &["a"], false),
+            ("causes: [Deployment/a], verdict: at_risk", "incident", &["a"], false),
+            ("causes: []", "healthy", &[], true),
+            ("causes: []", "recovered", &["a"], true),
+            ("causes: []", "inconclusive", &[], false),
+            ("causes: []", "incident", &["a"], false),
+            ("says: ['OUT of \\w+']", "healthy", &[], true),
+        ] {
+            let cause = |name| {
+                let object = json!({"cluster": "prod", "kind": "Deployment", "name": name});
+                json!({"object": object, "summary": "", "confidence": "low", "evidence": []})
+            };
+            let answer = json!({
+                "verdict": verdict, "causes": causes.iter().map(cause).collect::<Vec<_>>(), "message": "out of memory",
+                "postmortem_file_name": "", "evidence": [], "coverage": [], "usage": Usage::default(),
+            });
+            let parsed: Case = serde_saphyr::from_str(&format!("{{question: why, {case}}}")).unwrap();
+            assert_eq!(
+                parsed.faults(&serde_json::from_value(answer).unwrap()).is_empty(),
+                is_right,
+                "{case} {verdict}"
+            );
+        }
+    }
+}

@@ -2,16 +2,18 @@
 
 pub mod escape;
 pub mod exchange;
+mod secrets;
 mod settings;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Proxy, RequestBuilder, redirect};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use url::Url;
 
+pub use secrets::Secrets;
 pub use settings::Access;
 pub(crate) use settings::http_settings;
 
@@ -21,16 +23,12 @@ use crate::evidence::FailureKind;
 use crate::limits;
 use exchange::NoResponse;
 
-/// Shorter values, such as a tenant's number, would blank out parts of ordinary words.
-const SHORTEST_SECRET: usize = 4;
-
 pub struct HttpClient {
     source: &'static str,
     client: reqwest::Client,
     /// Without its user and password.
     base: Url,
-    /// A server may echo these in an error, in a form that redaction would not recognise.
-    secrets: Vec<SecretString>,
+    pub secrets: Secrets,
 }
 
 impl HttpClient {
@@ -81,8 +79,7 @@ impl HttpClient {
             // Loading the system's roots takes longer than most reads.
             builder = builder.tls_certs_only([]);
         }
-        let secrets = secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET).map(Into::into).collect();
-        Ok(Self { source, client: builder.build()?, base, secrets })
+        Ok(Self { source, client: builder.build()?, base, secrets: Secrets::new(secrets) })
     }
 
     /// Each part of `path` stays one segment, whatever it holds.
@@ -109,12 +106,7 @@ impl HttpClient {
                 ReadError::rejected(format!("the reply is not what {} sends ({error}); check its URL", self.source))
             })
         });
-        parsed.map_err(|error| ReadError { detail: self.without_secrets(&error.detail), ..error })
-    }
-
-    /// For any text of the server's that ends up in coverage.
-    pub fn without_secrets(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose_secret(), "[hidden]"))
+        parsed.map_err(|error| ReadError { detail: self.secrets.hide_in(&error.detail), ..error })
     }
 
     async fn body(&self, request: &RequestBuilder) -> Result<Vec<u8>, ReadError> {

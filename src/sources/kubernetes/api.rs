@@ -9,6 +9,7 @@ use kube::client::{AuthError, Body};
 use crate::evidence::{Cluster, FailureKind};
 use crate::limits;
 use crate::sources::ReadError;
+use crate::sources::http::Secrets;
 use crate::sources::http::exchange::{self, NoResponse};
 
 pub const JSON: &str = "application/json";
@@ -16,6 +17,7 @@ pub const JSON: &str = "application/json";
 pub struct Api {
     client: kube::Client,
     server: String,
+    secrets: Secrets,
 }
 
 /// A response that is not a success, or none at all.
@@ -28,9 +30,10 @@ impl Api {
     pub fn new(config: kube::Config) -> anyhow::Result<Self> {
         let address = config.cluster_url.authority().map_or("", |authority| authority.as_str());
         let server = address.rsplit('@').next().unwrap_or_default().to_owned();
+        let secrets = Secrets::new(config.auth_info.token.iter().chain(&config.auth_info.password).cloned());
         let client = kube::Client::try_from(config)
             .map_err(|error| anyhow!("cannot use the kubeconfig's credentials: {}", describe(&error)))?;
-        Ok(Self { client, server })
+        Ok(Self { client, server, secrets })
     }
 
     /// The namespace of the kubeconfig's context, or the pod's own.
@@ -46,7 +49,7 @@ impl Api {
         if status.is_success() {
             return Ok(response.into_body());
         }
-        let complaint = exchange::complaint(response.into_body()).await;
+        let complaint = self.secrets.hide_in(&exchange::complaint(response.into_body()).await);
         let error = match status {
             StatusCode::UNAUTHORIZED => ReadError::new(
                 FailureKind::Forbidden,
@@ -122,8 +125,9 @@ impl From<ReadError> for Refused {
 }
 
 pub fn parse<'a, T: serde::Deserialize<'a>>(body: &'a [u8]) -> Result<T, ReadError> {
-    serde_json::from_slice(body)
-        .map_err(|error| ReadError::rejected(format!("the reply is not what a Kubernetes API server sends ({error})")))
+    serde_json::from_slice(body).map_err(|_| {
+        ReadError::rejected("the reply is not what a Kubernetes API server sends; check the kubeconfig's server")
+    })
 }
 
 /// The start of a command that shows a person what was read.

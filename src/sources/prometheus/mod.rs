@@ -37,7 +37,7 @@ impl Endpoint for HttpClient {
         let [start, end, step] = [range.start, range.end, range.step].map(|seconds| seconds.to_string());
         let form = [("query", query), ("start", &start), ("end", &end), ("step", &step)];
         let mut reply: RangeReply = self.json(self.post(&["api", "v1", "query_range"]).form(&form)).await?;
-        reply.warnings.iter_mut().chain([&mut reply.error]).for_each(|text| *text = self.without_secrets(text));
+        reply.warnings.iter_mut().chain([&mut reply.error]).for_each(|text| *text = self.secrets.hide_in(text));
         Ok(reply)
     }
 }

@@ -1,5 +1,6 @@
 //! What the tests share: the binary, fakes and real servers on loopback.
 
+pub mod cluster;
 pub mod google;
 pub mod model;
 pub mod redis;
@@ -26,4 +27,12 @@ pub async fn serve(router: axum::Router) -> SocketAddr {
     let address = listener.local_addr().unwrap();
     tokio::spawn(async move { axum::serve(listener, router).await });
     address
+}
+
+pub fn write_files(directory: &Path, files: &[(&str, impl AsRef<[u8]>)]) {
+    for (path, content) in files {
+        let path = directory.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
 }

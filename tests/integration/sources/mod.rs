@@ -1,0 +1,92 @@
+//! The sources, under their real clients.
+
+mod alertmanager;
+mod contract;
+mod http;
+mod kubernetes;
+mod prometheus;
+mod real_servers;
+mod snapshot;
+mod sweep;
+
+use inquest::config::Config;
+use inquest::env::Env;
+use inquest::evidence::{Data, Failure, Kind, Name, Outcome, Permitted, Read, Redactor, Window};
+use inquest::limits;
+use inquest::sources::{ReadContext, Reading, Sources};
+
+use crate::support::cluster::{FakeCluster, write_kubeconfig};
+
+/// The sources that this `sources` section of the config gives, beside a cluster at `server`.
+async fn configured(server: &str, section: &str) -> anyhow::Result<Sources> {
+    inquest::tls::install();
+    let directory = tempfile::tempdir().unwrap();
+    let kubeconfig = write_kubeconfig(directory.path(), server, "default");
+    let env = Env::from_iter([("KUBECONFIG", kubeconfig.to_str().unwrap())]);
+    Sources::live(&Config::parse(&format!("sources: {{ {section} }}"), &env)?.sources, &env).await
+}
+
+async fn beside_an_empty_cluster(section: &str) -> anyhow::Result<Sources> {
+    configured(&url_of(FakeCluster::default().router()).await, section).await
+}
+
+async fn url_of(router: axum::Router) -> String {
+    format!("http://{}", crate::support::serve(router).await)
+}
+
+fn context(sources: &Sources) -> ReadContext {
+    let end = sources.now();
+    ReadContext {
+        cluster: sources.default_cluster(),
+        permitted: Permitted::Everything,
+        window: Window { start: end - limits::DEFAULT_WINDOW, end },
+        redactor: Redactor::default(),
+        recording: false,
+    }
+}
+
+/// For a read that exactly one source offers.
+async fn read(sources: &Sources, read: &Read) -> Reading {
+    let [reading] = sources.read(read, &context(sources)).await.try_into().unwrap();
+    reading
+}
+
+fn name(text: &str) -> Name {
+    text.parse().unwrap()
+}
+
+fn pods(namespace: &str) -> Read {
+    Read::list(Kind::Pod, Some(name(namespace)))
+}
+
+fn logs(pod: &str, container: &str, previous: bool) -> Read {
+    Read::ContainerLogs {
+        namespace: name("shop"),
+        pod: name(pod),
+        container: name(container),
+        previous,
+        containing: None,
+    }
+}
+
+#[track_caller]
+fn failure(reading: &Reading) -> &Failure {
+    let Outcome::Failed(failure) = &reading.coverage.outcome else { panic!("{:?}", reading.coverage) };
+    assert!(reading.data.is_none());
+    failure
+}
+
+/// The outcome and how many things were read: "found 3".
+fn summary(reading: &Reading) -> String {
+    let count = match &reading.data {
+        None => return failure(reading).kind.label().into(),
+        Some(Data::Names(all)) => all.len(),
+        Some(Data::Objects(all)) => all.len(),
+        Some(Data::Logs(all)) => all.iter().map(|digest| digest.records as usize).sum(),
+        Some(Data::Metrics(all)) => all.len(),
+        Some(Data::Alerts(all)) => all.len(),
+        Some(Data::Changes(all)) => all.len(),
+        Some(Data::Runbooks(all)) => all.len(),
+    };
+    format!("{} {count}", reading.coverage.outcome.label())
+}
