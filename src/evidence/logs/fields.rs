@@ -70,8 +70,9 @@ impl<'a> Fields<'a> {
         !self.errors.is_empty()
     }
 
-    /// Writes the message, then the error, then the fields that say where.
-    pub fn describe(&self, gist: &mut String) {
+    /// Writes the message, then the error, then the fields that say where. Returns how much of that tells templates
+    /// apart: one error is the same whichever request met it.
+    pub fn describe(&self, gist: &mut String) -> usize {
         for field in self.message.iter().chain(&self.errors) {
             let text = field.text();
             if text.contains('\n') {
@@ -84,9 +85,11 @@ impl<'a> Fields<'a> {
             trace::push_exceptions(gist, &stack.text());
         }
         let others = if gist.is_empty() && self.status.is_none() { self.others.as_slice() } else { &[] };
-        for field in self.places.iter().chain(others) {
-            gist.extend([if gist.is_empty() { "" } else { " " }, field.name, "=", &field.text()]);
-        }
+        let is_aside = |field: &&Field| self.has_error() && field.is_of_request();
+        self.places.iter().filter(|field| !is_aside(field)).chain(others).for_each(|field| field.write(gist));
+        let telling = gist.len();
+        self.places.iter().filter(is_aside).for_each(|field| field.write(gist));
+        telling
     }
 
     fn read_object(&mut self, json: &'a str, nesting: Nesting) -> bool {
@@ -147,6 +150,15 @@ impl<'a> Fields<'a> {
 }
 
 impl<'a> Field<'a> {
+    fn write(&self, gist: &mut String) {
+        gist.extend([if gist.is_empty() { "" } else { " " }, self.name, "=", &self.text()]);
+    }
+
+    fn is_of_request(&self) -> bool {
+        let is_route = is_among(last_word(self.name).1, &["path", "uri", "url"]) && self.unquoted().starts_with('/');
+        self.name == "method" || is_route && self.name != "path"
+    }
+
     fn unquoted(&self) -> &'a str {
         self.written.strip_prefix('"').map_or(self.written, |rest| rest.strip_suffix('"').unwrap_or(rest))
     }

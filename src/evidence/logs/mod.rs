@@ -80,3 +80,6 @@ pub enum Severity {
     Error,
     Fatal,
 }
+
+#[cfg(test)]
+mod tests;

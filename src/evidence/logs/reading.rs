@@ -35,6 +35,7 @@ impl Reading {
             head::read(line)
         };
         let (mut level, mut status, mut floor) = (head.level, None, Severity::Info);
+        let mut telling = None;
         self.at = collected_at.or_else(|| head.time?.resolve());
         if let Some(first_line) = first_line {
             let rest = record.get(first_line.len()..).unwrap_or_default();
@@ -44,7 +45,7 @@ impl Reading {
         } else if let Some(fields) = Fields::read(line).or_else(|| {
             Fields::read(head.message).filter(|fields| fields.level.is_some() && head.message.len() < line.len())
         }) {
-            fields.describe(&mut self.gist);
+            telling = Some(fields.describe(&mut self.gist)).filter(|length| *length > 0);
             self.at = self.at.or_else(|| time::of_field(fields.time?));
             (level, status) = (fields.level, fields.status);
             floor = if fields.has_error() { Severity::Error } else { floor };
@@ -54,7 +55,7 @@ impl Reading {
         if self.gist.is_empty() {
             self.gist.push_str(line);
         }
-        self.words.read(&self.gist);
+        self.words.read(telling.and_then(|length| self.gist.get(..length)).unwrap_or(&self.gist));
         self.severity = level.unwrap_or_else(|| match status.or(self.words.status) {
             Some(500..) => Severity::Error,
             Some(..400) => floor,

@@ -112,8 +112,10 @@ impl OpenRecord {
         {
             return Some(after_exception);
         }
-        // The redactor knows a `value` for a secret only by the `name` on the line before.
-        let is_value = line.starts_with("value:") || line.starts_with("\"value\":");
+        // The redactor knows these for secrets only by the name or flag on the line before.
+        let is_value = line.starts_with("value:")
+            || line.starts_with("\"value\":")
+            || line.starts_with("- ") && self.last_line().trim_ascii_start().starts_with("- -");
         let is_under = indent.len() > take(&self.text, is_blank).0.len()
             && !self.is_json()
             && (self.state != State::Message || self.lines < LOG_RECORD_LINES && !trace::is_logged(line));

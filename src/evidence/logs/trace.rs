@@ -90,7 +90,7 @@ pub fn severity(text: &str) -> Severity {
 pub fn summary(text: &str) -> String {
     let mut gist = String::new();
     let lines = text.lines().map(str::trim_ascii);
-    let is_trace = lines.clone().skip(1).any(is_frame);
+    let is_trace = lines.clone().skip(1).any(|line| is_frame(line) || cause(line).is_some());
     for line in lines.take(if is_trace { 1 + MESSAGE_LINES } else { LOG_RECORD_LINES }) {
         if is_trace && (is_frame(line) || line.starts_with(PYTHON_START) || is_exception(line) || cause(line).is_some())
         {

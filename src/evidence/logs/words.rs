@@ -1,6 +1,7 @@
 //! A message as a row of words, with ids, numbers, addresses and durations masked.
 
 use std::hash::Hasher;
+use std::net::Ipv4Addr;
 
 use fnv::FnvHasher;
 
@@ -126,7 +127,9 @@ impl Words {
         if is_among(previous.text, &["code", "errno", "status", "signal", "sqlstate", "exitcode", "exit_code"]) {
             return self.pin(hash(word.text));
         }
-        VARIABLE
+        // Where a server has only an address, its port tells which one it is. Clients' ports are longer.
+        let is_port = word.gap == ":" && word.text.len() < 5 && previous.text.parse::<Ipv4Addr>().is_ok();
+        if is_port { hash(word.text) } else { VARIABLE }
     }
 
     fn pin(&mut self, hash: u64) -> u64 {

@@ -77,7 +77,7 @@ pub fn passwords<'a>(before: &str, text: &'a str) -> (Vec<&'a str>, &'a str) {
         found.extend(syntax.password(previous, argument));
         syntax = Syntax::of(argument).filter(|_| !previous.starts_with('-')).unwrap_or(syntax);
         // sshpass takes one password, and then another program's flags.
-        if program == "sshpass" && !found.is_empty() {
+        if program == "sshpass" && (!found.is_empty() || !argument.starts_with('-')) {
             return (found, after);
         }
         (previous, rest) = (argument, after);

@@ -140,3 +140,6 @@ impl fmt::Display for Redacted {
         formatter.write_str(&self.0)
     }
 }
+
+#[cfg(test)]
+mod tests;

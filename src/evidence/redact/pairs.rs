@@ -33,11 +33,11 @@ pub fn value<'a>(through_key: &'a str, after: &'a str) -> Option<&'a str> {
 fn glance<'a>(text: &'a str, read: impl Fn(&'a str) -> Option<&'a str>) -> Option<&'a str> {
     let near = split(text, GLANCE).0;
     let value = read(near)?;
-    if near.len() < text.len() && span(near, value).end + GLANCE / 4 > near.len() {
-        read(text).or(Some(value))
-    } else {
-        Some(value)
+    let place = span(near, value);
+    if near.len() == text.len() || place.end + GLANCE / 4 < near.len() {
+        return Some(value);
     }
+    read(text).or_else(|| Some(bare(split(text, place.start).1)))
 }
 
 pub fn bearer(after: &str) -> Option<&str> {
@@ -53,7 +53,9 @@ pub fn sql_password(after: &str) -> Option<&str> {
 impl Key<'_> {
     fn value<'a>(&self, after: &'a str) -> Option<&'a str> {
         if let Some(rest) = self.value_field(after) {
-            return self.assigned(rest, true);
+            let is_quoted = rest.starts_with(is_quoting);
+            let field = Key { before: "", name: "value", holds: self.holds, is_quoted };
+            return field.assigned(rest.trim_start_matches(is_quoting), true);
         }
         if let Some(content) = after.strip_prefix('>').filter(|_| self.before.ends_with('<')) {
             return self.secret(take(content, |byte| byte != b'<').0);
@@ -77,8 +79,8 @@ impl Key<'_> {
         let label = take_back(self.before, |byte| b" \"'\\:=".contains(&byte)).0;
         let next = next_item(after);
         (ends_with_any_case(label, "name") && starts_with_any_case(next, "value"))
-            .then(|| split(next, "value".len()).1.trim_start_matches(is_quoting))
-            .filter(|rest| skip(rest, is_blank).starts_with([':', '=']))
+            .then(|| split(next, "value".len()).1)
+            .filter(|rest| skip(rest.trim_start_matches(is_quoting), is_blank).starts_with([':', '=']))
     }
 
     /// `from_sign` starts with `=` or `:`, perhaps after spaces.
@@ -109,7 +111,7 @@ impl Key<'_> {
         if is_header && take(line, is_name).1.starts_with('=') || starts_with_any_case(line, "digest ") {
             return self.secret(take(line, |byte| byte != b']' && byte != b'\'').0);
         }
-        if self.is_quoted && is_colon && !self.before.ends_with(is_quoting) {
+        if self.is_quoted && is_colon && self.is_cited() || rest.starts_with("<set ") {
             return None;
         }
         let rest = values::without_scheme(rest);
@@ -128,6 +130,12 @@ impl Key<'_> {
             (_, true) => self.is_quoted || !starts_sentence(word, split(rest, word.len()).1),
         };
         self.secret(word).filter(|_| is_value)
+    }
+
+    /// Whether it ends a quotation in a sentence, as in `volume "token": not found`, and so is no key of a map.
+    fn is_cited(&self) -> bool {
+        let outside = self.before.trim_end_matches(is_quoting).trim_end_matches(' ');
+        !self.before.ends_with(is_quoting) || outside.ends_with(char::is_alphanumeric) && !outside.ends_with("\\n")
     }
 
     /// Whether `name:word` is a host and port, an image and tag, or part of a longer name.

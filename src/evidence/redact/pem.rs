@@ -1,6 +1,7 @@
 //! Private keys, in one text or spread over the lines of a log.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -13,8 +14,8 @@ pub const LABEL: &str = "PRIVATE KEY";
 const DASHES: &str = "-----";
 /// No word of prose is this long.
 const SHORTEST_RUN: usize = 20;
-/// The widths at which OpenSSL, OpenSSH and MIME wrap base64.
-const WIDTHS: [usize; 3] = [64, 70, 76];
+/// Keys are wrapped at 64, 70 or 76 characters.
+const WIDTHS: RangeInclusive<usize> = 60..=76;
 /// More than the lines of the largest keys in use.
 const MOST_LINES: usize = 200;
 
@@ -51,7 +52,7 @@ pub fn body<'a>(through_label: &str, after: &'a str) -> Option<&'a str> {
 
 /// A key's base64 on one line, so that it gets one placeholder however it was wrapped. Other values stay as they are.
 pub fn unwrapped(value: &str) -> Cow<'_, str> {
-    let is_wrapped = value.len() > WIDTHS[0] && value.contains(['\n', '\\', ' ']);
+    let is_wrapped = value.len() > *WIDTHS.start() && value.contains(['\n', '\\', ' ']);
     if is_wrapped { runs(value).collect() } else { value.into() }
 }
 
@@ -73,22 +74,26 @@ impl KeyLines {
             return false;
         }
         let line = line.trim_ascii();
-        if self.expected == 0 && self.held.is_empty() && !WIDTHS.contains(&line.len()) {
+        let is_within = self.expected > 0 || !self.held.is_empty();
+        // A log may begin in the middle of a key.
+        let stands_alone = || line.bytes().all(is_base64);
+        if !is_within && !(WIDTHS.contains(&line.len()) && stands_alone()) {
             return false;
         }
-        self.expected = self.expected.saturating_sub(1);
         // A logger may put its prefix before each line, or wrap it in JSON.
-        let longest = runs(line).max_by_key(|run| run.len()).unwrap_or_default();
-        let is_alone = longest.len() == line.len() && !line.is_empty();
-        let is_full = longest.len() >= WIDTHS[0] - 4 && is_mixed(longest) && (is_alone || self.expected > 0);
-        let is_rest = (self.expected > 0 || !self.held.is_empty())
-            && (is_mixed(longest) && longest.len() >= SHORTEST_RUN
-                || longest.ends_with('=') && is_mixed(longest)
-                || is_alone && (is_mixed(longest) || longest.ends_with('=')));
-        if (is_full || is_rest) && self.held.len() < MOST_LINES * WIDTHS[0] {
-            self.held.push_str(longest);
+        let is_last = |run: &str| {
+            !self.held.is_empty()
+                && run.len().is_multiple_of(4)
+                && (run.ends_with('=') && !line.contains("=\"") || is_mixed(run) && run.len() >= 8)
+        };
+        let is_key = |run: &&str| is_mixed(run) && run.len() >= SHORTEST_RUN || is_last(run);
+        let part =
+            runs(line).filter(is_key).max_by_key(|run| run.len()).filter(|_| self.expected > 0 || stands_alone());
+        self.expected = self.expected.saturating_sub(1);
+        if let Some(part) = part.filter(|_| self.held.len() < MOST_LINES * WIDTHS.end()) {
+            self.held.push_str(part);
         }
-        is_full || is_rest
+        part.is_some()
     }
 
     /// The placeholder for the lines that were taken since it was last asked for.

@@ -1,6 +1,6 @@
 //! Credentials in URLs and in connection strings that have no scheme.
 
-use super::scan::{is_name, is_number, split, take, word_before};
+use super::scan::{is_name, is_number, skip, split, take, word_before};
 use super::values::{is_harmless, looks_generated};
 
 /// What stands between `://`, which the text follows, and the `@` before the host.
@@ -10,8 +10,9 @@ pub fn user_info(text: &str) -> Option<&str> {
     };
     let url = split(text, text.bytes().enumerate().position(ends).unwrap_or(text.len())).0;
     let authority = take(url, |byte| byte != b'/').0;
-    let end = authority.rfind('@').or_else(|| {
-        // A password that nobody escaped may hold a slash.
+    // A password that nobody escaped may hold a slash or an `@`.
+    let before_port = url.rfind('@').filter(|at| has_port(skip(split(url, at + 1).1, is_name)));
+    let end = authority.rfind('@').map(|at| before_port.unwrap_or(at)).or_else(|| {
         let (_, port) = authority.split_once(':').filter(|_| !authority.starts_with('['))?;
         let (digits, rest) = take(port, |byte| byte.is_ascii_digit());
         let is_port = !digits.is_empty() && !rest.starts_with(char::is_alphanumeric) || port.starts_with(['$', '{']);
@@ -34,9 +35,7 @@ pub fn secret(user_info: &str) -> Option<&str> {
 /// The password in `user:password@tcp(host)`, `user:password@host:5432` or Oracle's `thin:user/password@host`.
 pub fn bare_password<'a>(before: &'a str, from_at: &str) -> Option<&'a str> {
     let (host, rest) = take(from_at.strip_prefix('@')?, is_name);
-    let has_port =
-        rest.strip_prefix(':').is_some_and(|port| is_number(take(port, |byte| byte.is_ascii_alphanumeric()).0));
-    let is_address = has_port && host != "sha256"
+    let is_address = has_port(rest) && host != "sha256"
         || rest.starts_with('/')
         || matches!(host, "tcp" | "unix" | "") && rest.starts_with('(');
     if !is_address {
@@ -49,4 +48,8 @@ pub fn bare_password<'a>(before: &'a str, from_at: &str) -> Option<&'a str> {
     };
     let is_account = !user.contains('/') && !password.starts_with('/');
     Some(password).filter(|password| is_account && !is_harmless(password))
+}
+
+fn has_port(after_host: &str) -> bool {
+    after_host.strip_prefix(':').is_some_and(|port| is_number(take(port, |byte| byte.is_ascii_alphanumeric()).0))
 }

@@ -4,9 +4,6 @@ use super::keys::Holds;
 use super::placeholder;
 use super::scan::{is_among, is_blank, is_name, is_number, skip, take};
 
-/// Anything longer is no reference or path, and is not examined.
-const LONGEST_HARMLESS: usize = 256;
-
 const SWITCHES: &[&str] = &[
     "true",
     "false",
@@ -104,7 +101,6 @@ const SCHEMES: &[&str] =
 pub fn secret(holds: Holds, value: &str) -> Option<&str> {
     let value = without_scheme(value.trim());
     let is_secret = match holds {
-        _ if value.len() > LONGEST_HARMLESS && holds != Holds::Either => !value.starts_with(placeholder::PREFIX),
         _ if is_harmless(value) => false,
         Holds::Password => true,
         Holds::Credential | Holds::Authorization => {
@@ -138,7 +134,7 @@ fn is_reference(value: &str) -> bool {
         let is_upper = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
         is_upper || name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
     };
-    ["${", "$(", "{{", "%(", "<set ", "<nil", "vault:", "arn:", "projects/", "os.environ", "process.env"]
+    ["${", "$(", "{{", "%(", "<nil", "vault:", "arn:", "projects/", "os.environ", "process.env"]
         .iter()
         .any(|start| value.starts_with(start))
         || value.strip_prefix('$').is_some_and(is_variable)
