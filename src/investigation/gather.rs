@@ -69,3 +69,51 @@ impl<'a> Gathering<'a> {
         self.sweep.wait_for_all(&mut self.facts, sleep_until(ends)).await;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use tokio::sync::Notify;
+
+    use super::*;
+    use crate::evidence::{Cluster, Data, Permitted, Redactor, Window};
+    use crate::sources::{Found, ReadError, Source};
+
+    struct SlowAlerts(Arc<Notify>);
+
+    #[async_trait::async_trait]
+    impl Source for SlowAlerts {
+        fn name(&self) -> &'static str {
+            "slow"
+        }
+
+        fn offers(&self, read: &Read) -> bool {
+            *read == Read::FiringAlerts
+        }
+
+        async fn read(&self, _: &Read, _: &ReadContext) -> Result<Found, ReadError> {
+            self.0.notified().await;
+            Ok(Data::Alerts(Vec::new()).into())
+        }
+
+        async fn check(&self, _: &ReadContext) -> Result<String, ReadError> {
+            Ok(String::new())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_slow_secondary_source_misses_the_first_answer_and_joins_the_last() {
+        let (cluster, reply) = (Cluster::unnamed(), Arc::new(Notify::new()));
+        let sources = Sources::new(vec![(cluster.clone(), Box::new(SlowAlerts(reply.clone())))], limits::READ_TIMEOUT);
+        let window = Window { start: sources.now(), end: sources.now() };
+        let scope = Scope { cluster: cluster.clone(), namespaces: vec![], subjects: vec![], unknown: None, window };
+        let (permitted, redactor) = (Permitted::Everything, Redactor::default());
+        let context = ReadContext { cluster, permitted, window, redactor, recording: false };
+
+        let gathering = Gathering::start(&sources, &scope, &context, vec![Read::FiringAlerts]).await;
+        assert!(gathering.is_waiting() && gathering.facts.coverage.is_empty());
+        reply.notify_one();
+        assert!(gathering.finish().await.coverage[0].outcome.is_complete());
+    }
+}

@@ -44,7 +44,8 @@ impl Case {
 
     /// JSON is YAML too.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let parse = || anyhow::Ok(serde_saphyr::from_str(&file::read_text(path)?)?);
+        let options = serde_saphyr::options! { with_snippet: false };
+        let parse = || anyhow::Ok(serde_saphyr::from_str_with_options(&file::read_text(path)?, options)?);
         parse().with_context(|| format!("cannot read {}", path.display()))
     }
 

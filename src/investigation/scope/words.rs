@@ -146,9 +146,9 @@ impl Place<'_> {
         if is_namespace_label(before) || matches!((self.word(-3), before), ("espace", "noms") | ("espacio", "nombres"))
         {
             beside(self.follows_as_a_name())
-        } else if matches!(before, "called" | "named") && NAMESPACE.has(self.word(-2)) {
-            beside(true)
-        } else if in_other_script(|word, each| word.starts_with(each), after) {
+        } else if (matches!(before, "called" | "named") && NAMESPACE.has(self.word(-2)))
+            || in_other_script(|word, each| word.starts_with(each), after)
+        {
             beside(true)
         } else if in_other_script(|word, each| word.contains(each), before) {
             beside(in_other_script(|word, each| word.ends_with(each), before))

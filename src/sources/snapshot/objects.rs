@@ -92,6 +92,11 @@ impl Objects {
     ) -> anyhow::Result<()> {
         let head: Head = serde_json::from_str(json.get())?;
         let Some(kind) = head.kind.map(Kind::from).or(listed_as.cloned()) else { bail!("an object has no `kind`") };
+        let meant = Kind::from_typed(kind.as_str());
+        anyhow::ensure!(
+            meant == kind || kind.as_str().starts_with(char::is_uppercase),
+            "the kind {kind} is written {meant}"
+        );
         // Knative's Service or Calico's NetworkPolicy must not be taken for the built-in one.
         let group = head.api_version.as_deref().and_then(|version| version.split_once('/')).map(|(group, _)| group);
         let is_namesake =

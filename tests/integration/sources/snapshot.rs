@@ -106,6 +106,7 @@ fn a_file_that_cannot_be_used_is_named() {
         ("objects/a.yaml", "NAME READY STATUS\n", "expected a Kubernetes object"),
         ("objects/a.json", r#"{"items": [{"metadata": {"name": "a"}}]}"#, "item 1: an object has no `kind`"),
         ("objects/a.json", &"[".repeat(100_000), "line 1"),
+        ("objects/a.yaml", "kind: secret\n", "is written Secret"),
         ("metrics/cpu.json", "{}", "not a reply to a Prometheus query"),
         ("metrics/cpus.json", CPU, "names no signal"),
         ("logs/web.log", "", "is misplaced"),
