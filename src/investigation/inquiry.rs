@@ -37,7 +37,7 @@ impl Inquiry<'_> {
         let mut earlier = session.earlier(&question.id, &question.permitted);
         let memory = Memory::of(&earlier);
 
-        let resolving = scope::resolve(question, memory.scope.as_ref(), sources, redactor);
+        let resolving = scope::resolve(question, memory.scope_to_continue(&question.text), sources, redactor);
         let Some(scope) = self.stop.run_until_cancelled(resolving).await else { return Ok(stopped_early()) };
         let context = ReadContext {
             cluster: scope.cluster.clone(),

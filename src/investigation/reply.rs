@@ -6,8 +6,9 @@ use super::intent::Intent;
 use super::session::Turn;
 use crate::agent::{Conclusion, cited_ids};
 use crate::diagnosis::{Diagnosis, Verdict, diagnose, log_reads};
-use crate::evidence::text::{clock, code};
+use crate::evidence::text::code;
 use crate::evidence::{Facts, Kind, Ledger, ObjectRef, Read, Scope};
+use crate::limits;
 use crate::report::followup::{self, Findings};
 use crate::report::{self, Answer, CitedCause, CoverageRow, Usage};
 
@@ -32,13 +33,23 @@ impl Memory {
         self.scope.is_some()
     }
 
-    /// Whether this sweep looked wherever the last one did, so that the two can be compared.
+    /// "Is it fixed?" is about the last findings, even if the thread has looked at something else since.
+    pub fn scope_to_continue(&self, question: &str) -> Option<&Scope> {
+        let last = self.scope.as_ref()?;
+        let asks_progress = Intent::of(question, last, true) == Intent::Progress;
+        Some(self.findings.as_ref().filter(|_| asks_progress).map_or(last, |findings| &findings.scope))
+    }
+
+    /// Whether this sweep would see the last findings' causes if they were still there.
     fn is_within(&self, scope: &Scope) -> bool {
-        let causes = self.findings.iter().flat_map(|findings| &findings.causes);
-        let mut places = causes.map(|cause| cause.workload.as_ref().unwrap_or(&cause.object));
-        self.scope.as_ref().is_some_and(|earlier| earlier.cluster == scope.cluster)
-            && (self.scope.as_ref().is_some_and(|earlier| earlier.namespaces == scope.namespaces)
-                || places.all(|place| place.namespace.as_ref().is_none_or(|namespace| scope.covers(namespace))))
+        let Some(Findings { scope: earlier, causes, .. }) = &self.findings else { return false };
+        let is_watched = |cause: &CitedCause| {
+            let place = cause.workload.as_ref().unwrap_or(&cause.object);
+            place.namespace.as_ref().is_none_or(|namespace| scope.covers(namespace))
+                && (scope.subjects.is_empty() || scope.subjects.contains(place))
+        };
+        let is_same = earlier.namespaces == scope.namespaces && earlier.subjects == scope.subjects;
+        earlier.cluster == scope.cluster && (is_same || !causes.is_empty() && causes.iter().all(is_watched))
     }
 }
 
@@ -67,7 +78,7 @@ impl<'a> Case<'a> {
         let named = self.scope.subjects.iter().min_by_key(|subject| !Kind::WORKLOADS.contains(&subject.kind));
         let of = named.into_iter().chain(blamed).chain(only).next().filter(|_| self.intent == Intent::Logs)?;
         let mut reads = log_reads(&self.facts, self.scope, of);
-        reads.truncate(crate::limits::POD_LOG_READS);
+        reads.truncate(limits::POD_LOG_READS);
         Some((of, reads))
     }
 
@@ -111,7 +122,7 @@ impl<'a> Case<'a> {
         if let Some(earlier) =
             self.memory.postmortem.as_ref().filter(|_| conclusion.causes.is_empty() && self.memory.is_within(scope))
         {
-            let now = clock(scope.window.end, jiff::Timestamp::MIN);
+            let now = scope.window.end.strftime("%F %H:%M UTC");
             return format!("{earlier}\n\n## Update, {now}\n\n{}", report::message(diagnosis, scope, ledger));
         }
         let draft = report::postmortem(diagnosis, &self.facts, scope, ledger);
@@ -128,11 +139,17 @@ impl<'a> Case<'a> {
         conclusion.causes.first().map(|cause| &cause.object) != self.diagnosis.causes.first().map(|cause| &cause.object)
     }
 
+    /// A reply that only shows logs or changes, or that could not look, leaves the earlier findings standing.
     pub fn findings(&self, answer: &Answer) -> Findings {
+        let settles_nothing = matches!(self.intent, Intent::Logs | Intent::Changes)
+            || (answer.verdict == Verdict::Inconclusive && answer.causes.is_empty());
+        if let Some(earlier) = self.memory.findings.as_ref().filter(|each| settles_nothing && !each.causes.is_empty()) {
+            return earlier.clone();
+        }
         let is_ours = |cause: &CitedCause| self.diagnosis.causes.iter().any(|each| each.object == cause.object);
         let is_over = matches!(answer.verdict, Verdict::Healthy | Verdict::Recovered);
         Findings {
-            at: self.scope.window.end,
+            scope: self.scope.clone(),
             causes: if is_over { Vec::new() } else { answer.causes.clone() },
             led_by_model: answer.causes.first().is_some_and(|cause| !is_ours(cause)),
             impact: self.diagnosis.causes.first().and_then(|cause| Some(cause.impact.as_ref()?.text.clone())),

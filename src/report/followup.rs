@@ -1,6 +1,5 @@
 //! Answers to follow-ups that need no model: logs, what changed, and whether it is fixed.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::CitedCause;
@@ -16,7 +15,7 @@ const ROOM: usize = limits::MESSAGE_CHARS - 350;
 /// What an answer found, kept so that the next one can say what is different.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Findings {
-    pub at: Timestamp,
+    pub scope: Scope,
     /// As the reader saw them.
     pub causes: Vec<CitedCause>,
     /// The first cause is the model's own, so the analyzers' silence on it shows nothing.
@@ -90,7 +89,7 @@ pub fn changes(facts: &Facts, scope: &Scope, ledger: &mut Ledger) -> String {
 
 /// Says "fixed" only when reads that succeeded show health, never merely because a cause is no longer found.
 pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
-    let then = clock(before.at, scope.window.end);
+    let then = clock(before.scope.window.end, scope.window.end);
     let is_well = matches!(diagnosis.verdict, Verdict::Healthy | Verdict::Recovered);
     let now = if is_well { &[][..] } else { &diagnosis.causes };
     let (same, gone): (Vec<_>, Vec<_>) =
@@ -136,7 +135,7 @@ pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger:
         let label = if unchecked == Some(old) { "Not checked, as only the model found it" } else { "No longer seen" };
         lines.push(format!("**{label}:** {}", old.summary));
     }
-    let since = diagnosis.timeline.iter().rev().filter(|moment| moment.at > before.at).take(2);
+    let since = diagnosis.timeline.iter().rev().filter(|moment| moment.at > before.scope.window.end).take(2);
     lines.extend(
         since.map(|moment| format!("**{}:** {}", clock(moment.at, scope.window.end), cite(&moment.claim, ledger))),
     );

@@ -15,7 +15,7 @@ pub use query::{BadCall, Query};
 use self::catalog::{CATALOG, Tool};
 use super::model::{Call, ToolSpec};
 use super::skills::Skills;
-use crate::evidence::text::{code, list};
+use crate::evidence::text::{clip, code, list};
 use crate::evidence::{
     Coverage, Data, Facts, FailureKind, Kind, Name, Observation, Origin, Outcome, Read, Scope, Signal, Span, Witness,
 };
@@ -184,7 +184,7 @@ impl Found {
             if shown > 0 && text.len() + line.len() > room {
                 break;
             }
-            text += &super::briefing::indented(&line, room);
+            text += &clip(&line, room);
             text.push('\n');
             shown += 1;
         }

@@ -19,7 +19,7 @@ async fn a_thread_from_incident_to_postmortem() {
     let logs = thread.ask_code("Montre-moi les logs de stock-db").await;
     assert_reply(&logs, "**Logs of `stock-db`**", cluster::DB_LINE);
     assert_eq!((logs.verdict, &*logs.causes[0].object.name), (Verdict::Incident, "cart"));
-    assert_reply(&thread.ask_code("is cart fixed?").await, "**Not fixed", "**Still:**");
+    assert_reply(&thread.ask_code("is it fixed?").await, "**Not fixed", "**Still:**");
 
     thread.fix_the_cluster();
     let fixed = thread.ask_code("c'est réglé ?").await;
