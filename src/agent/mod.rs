@@ -8,6 +8,7 @@ mod prompt;
 mod reconcile;
 mod run;
 pub mod skills;
+mod statement;
 pub mod tools;
 mod verify;
 

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::briefing::Briefing;
-use super::prompt::CAUSE_LABEL;
 use super::skills::mentions;
+use super::statement::Statement;
 use super::verify::{Corpus, Draft, Standing, cited_ids};
 use crate::diagnosis::{Cause, Confidence, Verdict};
 use crate::evidence::text::{clip_markdown, one_line};
@@ -22,50 +22,6 @@ pub struct Conclusion {
     pub message: String,
     /// The model's own draft, which still lacks its timeline and evidence.
     pub postmortem: Option<String>,
-}
-
-/// The optional line in which the model names its cause.
-pub(super) enum Statement {
-    NothingWrong,
-    Cause { kind: Kind, namespace: Option<Name>, name: Name, confidence: Confidence },
-}
-
-impl Statement {
-    /// The statement, and the message without it. A line that is prose after the label stays in the message.
-    pub fn take_from(message: &str) -> (Option<Self>, String) {
-        static LINE: LazyLock<Regex> = LazyLock::new(|| {
-            let object = r"([a-z]+)[ /]+(?:([a-z0-9.-]+)/)?([a-z0-9.:-]*[a-z0-9])";
-            let confidence = r"(?:[ ,|(-]+(high|medium|low)(?: confidence)?\)?)?";
-            Regex::new(&format!(r"(?-u)^{CAUSE_LABEL} *(?i:(?:none|{object}){confidence})\.?$"))
-                .expect("the pattern is valid")
-        });
-        let mut statement = None;
-        let kept = message.lines().filter(|line| {
-            let plain = line.replace(['*', '`', '#'], "");
-            let Some(found) = LINE.captures(plain.trim()) else { return true };
-            let part = |index| found.get(index).map(|part| part.as_str());
-            let confidence = match part(4).map(str::to_lowercase).as_deref() {
-                Some("high") => Confidence::High,
-                Some("low") => Confidence::Low,
-                _ => Confidence::Medium,
-            };
-            statement = match part(1).zip(part(3)) {
-                None => Some(Self::NothingWrong),
-                Some((kind, name)) => name.parse().ok().map(|name| Self::Cause {
-                    kind: match Kind::from_typed(kind) {
-                        Kind::Other(_) => Kind::from(kind.to_owned()),
-                        built_in => built_in,
-                    },
-                    namespace: part(2).and_then(|namespace| namespace.parse().ok()),
-                    name,
-                    confidence,
-                }),
-            };
-            false
-        });
-        let message = kept.collect::<Vec<_>>().join("\n").trim().to_owned();
-        (statement, message)
-    }
 }
 
 /// `by_code` is the answer without a model. `shown` holds the causes that the thread's last answer gave.
@@ -94,8 +50,11 @@ pub fn reconcile(
         Some(Statement::Cause { kind, namespace, name, confidence }) => {
             answer.resolve(kind, namespace.as_ref(), name, ledger).map(|object| (object, *confidence))
         }
-        None if !briefing.is_follow_up && !findings.first().is_some_and(|(cause, _)| answer.covers(cause, ledger)) => {
-            answer.infer().map(|object| (object, Confidence::Medium))
+        None => {
+            let passes_over_ours =
+                !briefing.is_follow_up && findings.first().is_some_and(|(top, _)| !answer.covers(top, ledger));
+            let blamed = answer.blamed_outright().or_else(|| answer.other_in_opening().filter(|_| passes_over_ours));
+            blamed.map(|object| (object, Confidence::Medium))
         }
         _ => None,
     };
@@ -158,32 +117,43 @@ impl Reading<'_> {
         let shares_evidence = cause.evidence.iter().chain(claims).any(|each| self.cited.contains(&ledger.cite(each)));
         let cited = Corpus::new(self.cited.iter().filter_map(|id| ledger.get(*id)).map(|each| &*each.text));
         let shares_line = cause.quote.as_ref().is_some_and(|quote| cited.holds(&quote.text));
-        let blames_another = self.infer().is_some();
+        let blames_another = self.other_in_opening().is_some();
         let is_named = names(&cause.object) || cause.workload.as_ref().is_some_and(names);
         (shares_evidence || shares_line) && (is_named || !blames_another)
     }
 
-    /// Without a statement: the one object that the opening line names, if it does not name our top cause.
-    fn infer(&self) -> Option<ObjectRef> {
-        let (causes, opening) = (&self.briefing.diagnosis.causes, self.opening());
-        let names = |object: &&ObjectRef| opening.contains(&object.name) && mentions(opening, &object.name);
-        // With no cause of ours, naming a workload may as well be calling it healthy.
-        let top = causes.first()?;
-        if names(&&top.object) {
-            return None;
-        }
-        let blamable =
-            |id: &&ObjectRef| Kind::WORKLOADS.contains(&id.kind) || [Kind::ConfigMap, Kind::Node].contains(&id.kind);
-        let others =
-            self.briefing.facts.objects.keys().filter(blamable).filter(|id| Some(*id) != top.workload.as_ref());
-        // An ordinary word can be a workload's name, so only a name in code or after its kind counts.
-        let is_explicit = |id: &&ObjectRef| {
-            [format!("`{}`", id.name), format!("/{}", id.name), format!("{} {}", id.kind, id.name)]
-                .iter()
-                .any(|form| opening.contains(form))
-                || id.name.contains('-')
-        };
-        causes.iter().map(|cause| &cause.object).find(names).or_else(|| others.filter(names).find(is_explicit)).cloned()
+    /// The object in "the cause is …".
+    fn blamed_outright(&self) -> Option<ObjectRef> {
+        static BLAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i-u)\b(?:cause(?: is| was| est| ?:)|ursache ist|causa es)[* ]+(not |unknown|unclear|none|inconnue|nicht )?")
+                .expect("the pattern is valid")
+        });
+        let found = BLAME.captures(self.message).filter(|found| found.get(1).is_none())?;
+        let sentence = self.message.get(found.get_match().end()..)?.lines().next()?.split(". ").next()?;
+        self.other_in(sentence)
+    }
+
+    /// With no cause of ours, an opening that names a workload may as well be calling it healthy.
+    fn other_in_opening(&self) -> Option<ObjectRef> {
+        self.briefing.diagnosis.causes.first().and_then(|_| self.other_in(self.opening()))
+    }
+
+    /// The first object that the text names, unless that belongs to our top cause.
+    fn other_in(&self, text: &str) -> Option<ObjectRef> {
+        let Briefing { diagnosis, facts, .. } = self.briefing;
+        let ours = || diagnosis.causes.iter().map(|cause| &cause.object);
+        let read = facts.objects.keys().filter(|id| {
+            text.contains(&id.name)
+                && (Kind::WORKLOADS.contains(&id.kind) || [Kind::ConfigMap, Kind::Node].contains(&id.kind))
+        });
+        // An ordinary word can be a workload's name, so it counts only in code or after its kind.
+        let read = read.filter(|id| {
+            let forms = [format!("`{}`", id.name), format!("/{}", id.name), format!("{} {}", id.kind, id.name)];
+            id.name.contains('-') || forms.iter().any(|form| text.contains(form))
+        });
+        let first = ours().chain(read).filter(|id| mentions(text, &id.name)).min_by_key(|id| text.find(&id.name))?;
+        let is_top = |top: &Cause| mentions(text, &top.object.name) || top.workload.as_ref() == Some(first);
+        Some(first.clone()).filter(|_| !diagnosis.causes.first().is_some_and(is_top))
     }
 
     /// The first line that is more than a heading.

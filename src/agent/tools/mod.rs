@@ -55,7 +55,8 @@ impl Toolbox<'_> {
             Tool::Runbooks => self.runbooks(query).await,
             Tool::Skill => self.skill(query)?,
         };
-        if let Some(namespace) = query.name("namespace").filter(|_| found.observations.is_empty()) {
+        let found_none = found.observations.is_empty() && found.coverage.iter().any(|each| each.outcome.is_complete());
+        if let Some(namespace) = query.name("namespace").filter(|_| found_none) {
             self.check_exists(namespace).await?;
         }
         Ok(found)

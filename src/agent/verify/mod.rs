@@ -15,9 +15,9 @@ pub use citations::cited_ids;
 pub(super) use quotes::Corpus;
 
 use super::briefing::Briefing;
-use super::reconcile::Statement;
 use super::run::{Effort, Unanswered};
 use super::skills::mentions;
+use super::statement::Statement;
 use crate::evidence::text::{clip, code};
 use crate::evidence::{Kind, Ledger};
 use crate::report::marker;

@@ -37,7 +37,7 @@ async fn a_follow_up_replays_the_earlier_turn_unchanged() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn fifty_turns_stay_within_the_window_on_every_provider() {
-    const WINDOW: usize = 12_000;
+    const WINDOW: usize = 8_000;
     let threads = Provider::ALL.map(|provider| {
         tokio::spawn(async move {
             let thread = Thread {
@@ -45,10 +45,11 @@ async fn fifty_turns_stay_within_the_window_on_every_provider() {
                 ..Thread::new()
             };
             let fake = FakeModel::of(provider).await;
-            fake.always(reads_then_answers()).context_window(WINDOW);
+            fake.always(Reply::text(format!("{GOOD_OPENING} [E1]"))).context_window(WINDOW);
             let investigator = thread.investigator(Some(fake.client_with(&thread.model_settings))).unwrap();
             let (updates, _) = tokio::sync::mpsc::unbounded_channel();
             for turn in 0..50 {
+                fake.script((turn % 4 == 0).then(reads_then_answers));
                 let question = thread.question(&format!("Question {turn}. {}", "What about shop? ".repeat(40)));
                 let answer = investigator.answer(&question, &updates, &thread.stop).await.unwrap();
                 assert!(answer.message.starts_with(GOOD_OPENING), "{provider:?}, turn {turn}: {}", answer.message);

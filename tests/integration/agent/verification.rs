@@ -58,7 +58,8 @@ async fn an_answer_that_cites_nothing_goes_below_the_diagnosis() {
 async fn another_cause_goes_first_and_the_analyzers_finding_stays_in_sight() {
     for reply in [
         "**CAUSE:** `Pod shop/stock-db-6b7f9c8d5-x2x9q` high\nThe database is stalled in a checkpoint {db}.",
-        "The cause is that `stock-db` is stalled in a checkpoint {db}.",
+        "The checkpoint of `stock-db` has stalled {db}.",
+        "The crash of `cart` {crash} is a symptom. The real cause is `stock-db` {db}.",
     ] {
         let answer = Thread::new().ask(&scripted([read_the_database(), says(reply)]).await, QUESTION).await;
         let objects: Vec<_> = answer.causes.iter().map(|cause| cause.object.to_string()).collect();
