@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{BadCall, Found, Query, Toolbox};
 use crate::diagnosis::{describe, recent_changes};
+use crate::evidence::object::Event;
 use crate::evidence::text::{clip, clock, one_line};
 use crate::evidence::{Kind, Object, Observation, Read, Scope, Witness};
 use crate::limits;
@@ -35,7 +36,7 @@ impl Toolbox<'_> {
         let facts = self.read(query, vec![Read::Objects { kind, namespace, name }]).await;
         let mut found = Found::of(&facts);
         if let Some(object) = facts.objects.values().next() {
-            let manifest: Value = serde_json::from_str(object.manifest.as_json()).unwrap_or_default();
+            let manifest: Value = object.parse().unwrap_or_default();
             let path = query.text("field").unwrap_or_default().replace('[', ".").replace([']', '"', '\''], "");
             let mut lines = vec![format!("{} {path}", object.id)];
             match field(&manifest, path.trim_matches('.'))? {
@@ -68,17 +69,16 @@ impl Toolbox<'_> {
     pub(super) async fn events(&self, query: &Query) -> Found {
         let facts = self.read(query, vec![Read::list(Kind::Event, query.name("namespace").cloned())]).await;
         let mut found = Found::of(&facts);
-        let mut events: Vec<_> =
-            facts.objects.values().filter(|event| query.admits(event.manifest.as_json())).collect();
-        events.sort_by_cached_key(|event| {
-            Reverse((event.manifest.as_json().contains(r#""type":"Warning""#), event.newest_timestamp()))
+        let events = facts.objects.values().filter_map(|object| object.view::<Event>());
+        let mut events: Vec<_> = events.map(|event| (event.is_warning(), event.observation())).collect();
+        events.retain(|(_, event)| query.admits(&event.text));
+        events.sort_by_key(|(is_warning, event)| Reverse((*is_warning, event.at)));
+        let rows = events.iter().map(|(is_warning, event)| {
+            let at = event.at.map(|at| clock(at, self.scope.window.end)).unwrap_or_default();
+            let level = if *is_warning { "Warning" } else { "Normal" };
+            clip(&one_line(&format!("{at} {level} {}", event.text)), limits::ROW_CHARS)
         });
-        let now = self.scope.window.end;
-        let rows = events.iter().map(|event| {
-            let at = event.newest_timestamp().map(|at| clock(at, now)).unwrap_or_default();
-            clip(&one_line(&format!("{at} {}", describe(event, now))), limits::ROW_CHARS)
-        });
-        if let Some(first) = events.first() {
+        if let Some((_, first)) = events.first() {
             found.add_lines(Witness::Status, first.origin.clone(), rows.collect(), limits::TOOL_RESULT_BYTES);
         }
         found

@@ -20,6 +20,7 @@ use super::skills::mentions;
 use super::statement::Statement;
 use crate::evidence::text::{clip, code};
 use crate::evidence::{Kind, Ledger};
+use crate::limits;
 use crate::report::marker;
 use passages::Passage;
 
@@ -40,7 +41,7 @@ pub struct Draft {
 pub(super) enum Standing {
     Declined,
     Unfounded,
-    /// About this cluster or thread, but with nothing to check it by.
+    /// Short, or about this cluster, but with nothing to check it by.
     Uncited,
     Cited,
 }
@@ -99,17 +100,16 @@ impl<'a> Verifier<'a> {
         let mut faults = Vec::new();
         let message = self.known.mark(&message, &mut faults);
         let postmortem = postmortem.map(|text| self.known.mark(&text, &mut faults));
-        let standing = self.standing(&message, postmortem.as_deref());
+        let standing = self.standing(&message, postmortem.as_deref(), &faults);
         match standing {
             Standing::Declined => faults.push("You do have access: use the briefing and the tools.".into()),
-            Standing::Uncited if self.briefing.is_follow_up => {}
-            Standing::Unfounded | Standing::Uncited => faults.push("It cites no evidence. Cite it as [E1].".into()),
-            Standing::Cited => {}
+            Standing::Unfounded => faults.push("It cites no evidence. Cite it as [E1].".into()),
+            Standing::Uncited | Standing::Cited => {}
         }
         Draft { message, postmortem, statement, standing, faults }
     }
 
-    fn standing(&self, message: &str, postmortem: Option<&str>) -> Standing {
+    fn standing(&self, message: &str, postmortem: Option<&str>, faults: &[String]) -> Standing {
         static NO_ACCESS: LazyLock<Regex> = LazyLock::new(|| {
             let pattern = "(?:n't|n’t|not|no|unable to|lack)(?: have)?(?: [a-z-]+){0,3} access|pas (?:d'|d’)?acc(?:è|e)s\
                 |(?:peux|puis) pas acc|kein(?:en)? zugriff|nicht zugreifen|no (?:tengo acceso|puedo acceder)\
@@ -121,7 +121,7 @@ impl<'a> Verifier<'a> {
         let names_something = self.names().any(|name| lowercase.contains(name) && mentions(&lowercase, name));
         // Secrets really are out of its reach, so saying that is an answer.
         let declines = NO_ACCESS.is_match(&lowercase) && !lowercase.contains("secret");
-        let is_short_reply = self.briefing.is_follow_up && message.len() <= 600 && !message.is_empty();
+        let is_short_reply = faults.is_empty() && (1..=limits::UNCITED_REPLY_BYTES).contains(&message.len());
 
         if declines && !self.effort.calls.model_read_something() && !(is_cited && names_something) {
             Standing::Declined

@@ -30,7 +30,8 @@ async fn a_model_that_claims_no_access_does_not_replace_the_diagnosis() {
 
 #[tokio::test]
 async fn nonsense_is_not_shown() {
-    for nonsense in ["Once upon a time there was a little girl [E400].".into(), "cart [E1] ".repeat(60)] {
+    let rambling: String = (0..90).map(|index| format!("word{index} ")).collect();
+    for nonsense in ["Once upon a time [E400].".into(), "cart [E1] ".repeat(60), rambling] {
         let model = scripted([Reply::text(&nonsense), Reply::text(&nonsense)]).await;
         assert_diagnosis_stands(&Thread::new().ask(&model, QUESTION).await, "not based on the evidence");
     }

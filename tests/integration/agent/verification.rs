@@ -48,8 +48,8 @@ async fn a_faulty_answer_gets_one_chance_to_repair() {
 
 #[tokio::test]
 async fn an_answer_that_cites_nothing_goes_below_the_diagnosis() {
-    let uncited = || Reply::text(format!("`cart` is misconfigured.\n{MARKER}\n# Mine"));
-    let answer = Thread::new().ask(&scripted([uncited(), uncited()]).await, QUESTION).await;
+    let uncited = Reply::text(format!("`cart` is misconfigured.\n{MARKER}\n# Mine"));
+    let answer = Thread::new().ask(&scripted([uncited]).await, QUESTION).await;
     assert_diagnosis_stands(&answer, "citing no evidence:**\n`cart` is misconfigured.");
     assert!(answer.postmortem.unwrap().starts_with("# Mine"));
 }
