@@ -55,7 +55,8 @@ impl Toolbox<'_> {
             Tool::Runbooks => self.runbooks(query).await,
             Tool::Skill => self.skill(query)?,
         };
-        let found_none = found.observations.is_empty() && found.coverage.iter().any(|each| each.outcome.is_complete());
+        let is_forbidden = |each: &Coverage| matches!(&each.outcome, Outcome::Failed(failure) if failure.kind == FailureKind::Forbidden);
+        let found_none = found.observations.is_empty() && !found.coverage.iter().any(is_forbidden);
         if let Some(namespace) = query.name("namespace").filter(|_| found_none) {
             self.check_exists(namespace).await?;
         }

@@ -70,7 +70,9 @@ impl Toolbox<'_> {
         let facts = self.read(query, vec![Read::list(Kind::Event, query.name("namespace").cloned())]).await;
         let mut found = Found::of(&facts);
         let events = facts.objects.values().filter_map(|object| object.view::<Event>());
-        let mut events: Vec<_> = events.map(|event| (event.is_warning(), event.observation())).collect();
+        let mut events: Vec<_> = events
+            .map(|event| (event.is_warning(), Observation { at: event.last_seen(), ..event.observation() }))
+            .collect();
         events.retain(|(_, event)| query.admits(&event.text));
         events.sort_by_key(|(is_warning, event)| Reverse((*is_warning, event.at)));
         let rows = events.iter().map(|(is_warning, event)| {
