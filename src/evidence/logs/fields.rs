@@ -100,7 +100,16 @@ impl<'a> Fields<'a> {
         let mut rest = line;
         while !rest.is_empty() {
             let (name, after) = take(rest, |byte| is_name(byte) || byte == b'@' || byte == b'/');
-            let Some(value) = after.strip_prefix('=') else { return false };
+            let Some(value) = after.strip_prefix('=') else {
+                // Loose words among the fields: the level holds, and the whole line is the message.
+                *self = Self {
+                    level: self.level,
+                    time: self.time,
+                    message: Some(Field { name, written: line }),
+                    ..Self::default()
+                };
+                return self.level.is_some();
+            };
             let (written, after) = if value.starts_with('"') {
                 split(value, quoted_length(value))
             } else {

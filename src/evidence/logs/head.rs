@@ -161,7 +161,7 @@ fn leveled<'a>(text: &'a str, part: &'a str, after: &'a str, is_first: bool) -> 
     let level = level(name)?;
     if name.bytes().all(|byte| byte.is_ascii_uppercase()) {
         // Redis answers `ERR ...`, and that word belongs to the message.
-        let message = if name == "ERR" && is_first { text } else { rest };
+        let message = if name == "ERR" && is_first && rest.starts_with(' ') { text } else { rest };
         return (rest.is_empty() || rest.starts_with([' ', '\t', ':', '[', '|', ']'])).then_some((level, message));
     }
     let is_label =

@@ -96,18 +96,17 @@ impl LogMiner {
         let line = line.trim_start_matches('\u{feff}');
         let stamped = if at.is_none() { time::collected(line) } else { None };
         let (at, line) = stamped.map_or((at, line), |(at, line)| (Some(at), line));
-        let line = line.trim_ascii_end();
-        if line.is_empty() || self.key_lines.take(line) {
-            return;
-        }
-        self.release_key();
-        if is_cut {
+        let shortened = is_cut.then(|| {
             // Closing the string lets JSON be read up to the cut.
             let end = if line.starts_with('{') { "…\"}" } else { "…" };
-            let kept = line.len() * LOG_LINE_BYTES / lines::READ_BYTES;
-            self.join(at, &(self.redactor.mask_start(line, kept) + end));
-        } else {
-            self.join(at, line);
+            self.redactor.mask_start(line, line.len() * LOG_LINE_BYTES / lines::READ_BYTES) + end
+        });
+        // Progress meters end their lines with a carriage return alone.
+        for line in shortened.as_deref().unwrap_or(line).split('\r').map(str::trim_ascii_end) {
+            if !line.is_empty() && !self.key_lines.take(line) {
+                self.release_key();
+                self.join(at, line);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Severity;
-use crate::evidence::redact::scan::{is_among, is_name, span, split, take, take_back};
+use crate::evidence::redact::scan::{is_among, is_name, last_bytes, span, split, take, take_back};
 
 /// In any case, as whole words.
 const FATAL: &str = "fatal|panic|panicked|segmentation fault|segfault|core dumped|out of memory|oom-?kill(?:ed|er)?|\
@@ -19,7 +19,7 @@ const ERROR: &str = "errors?|exceptions?|fail(?:s|ed|ing|ures?)?|refused|denied|
 const WARNING: &str =
     "warn(?:ings?)?|deprecated|retrying|throttl(?:ed|ing)|rate limit(?:ed)?|unhealthy|degraded|missing";
 /// As written: exception types, and the codes of POSIX, Redis and the like.
-const CODES: &str = "[A-Z][A-Za-z]*(?:Exception|Error|Warning)|E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|ADDRINUSE|ACCES|\
+const CODES: &str = "_?[A-Z][A-Za-z0-9]*(?:Exception|Error|Warning)|E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|ADDRINUSE|ACCES|\
     PERM|NOENT|NOSPC|NOMEM|MFILE|PIPE|ROFS|HOSTUNREACH|NETUNREACH)|ERR(?:_[A-Z_]+)?|WRONG[A-Z]+|NO(?:AUTH|PERM|SCRIPT|REPLICAS)|\
     MISCONF|READONLY|CLUSTERDOWN|MASTERDOWN|OOM|NXDOMAIN|SERVFAIL|SQLSTATE|ORA-[0-9]+|SIG(?:SEGV|ABRT|BUS|ILL)|\
     [A-Z]+_(?:DENIED|EXCEEDED|EXHAUSTED|FAILED|REFUSED|ERROR)";
@@ -93,9 +93,9 @@ fn troubles(message: &str) -> impl Iterator<Item = &str> {
 
 /// False where the word is part of a name or path, is counted as zero, or names a setting.
 fn is_meant(before: &str, word: &str, after: &str) -> bool {
-    let is_type = word.len() > "Exception".len() && word.starts_with(char::is_uppercase);
+    let is_type = ["Exception", "Error"].iter().any(|end| word.len() > end.len() && word.ends_with(end));
     let is_joined = after.strip_prefix(['-', '/', '.']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
-    let near = split(before, before.len().saturating_sub(200)).1;
+    let near = last_bytes(before, 200);
     let token = take_back(near, |byte| !byte.is_ascii_whitespace()).1;
     let is_in_url = token.contains('/') && token.ends_with(['/', '?', '&', '=', '.', '-']);
     if is_joined || is_in_url || token.ends_with('-') || token.ends_with('.') && !is_type && !token.ends_with("..") {
@@ -109,7 +109,7 @@ fn is_meant(before: &str, word: &str, after: &str) -> bool {
     // "0 failed" counts none, where "worker 0 failed: ..." names one.
     let is_clause =
         word == "failed" && (after.starts_with(':') || after.starts_with(" to ") || after.starts_with(" with "));
-    if is_counted && !is_clause && is_among(previous, &["0", "no", "zero", "without", "on"]) {
+    if is_counted && !is_clause && is_among(previous, &["0", "no", "zero", "without", "on", "for"]) {
         return false;
     }
     let value = after.trim_start_matches(['"', '\'', ' ']);

@@ -1,7 +1,7 @@
 //! Passwords that programs take after a short flag, which means something else to every other program.
 
+use super::bounds::{bare, quoted};
 use super::keys::Holds;
-use super::pairs::{bare, quoted};
 use super::scan::{is_name, is_number, skip, span, split, take};
 use super::values;
 

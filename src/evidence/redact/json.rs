@@ -51,6 +51,7 @@ fn object(redactor: &Redactor, fields: &mut Map<String, Value>, place: Place) {
         && fields.get("kind").map_or(fields.get("type").is_some_and(Value::is_string), |kind| kind == "Secret");
     let variable = fields.get("value").and(fields.get("name")).and_then(Value::as_str).map(str::to_owned);
     let program = fields.get("command").and_then(|command| Syntax::of(command.get(0)?.as_str()?));
+    let refers_to_secret = fields.contains_key("secretName") || fields.contains_key("remoteRef");
     for (name, value) in fields {
         match (name.as_str(), value) {
             ("data" | "stringData", Value::Object(entries)) if is_secret => hide_all(redactor, entries, name == "data"),
@@ -59,6 +60,7 @@ fn object(redactor: &Redactor, fields: &mut Map<String, Value>, place: Place) {
             (LAST_APPLIED, Value::String(manifest)) => embedded(redactor, manifest),
             ("value", value) => walk(redactor, value, variable.as_deref().map_or(place, Place::Under)),
             ("labels" | "matchLabels" | "selector" | "nodeSelector", value) => walk(redactor, value, Place::Naming),
+            ("secretKey", value) if refers_to_secret => walk(redactor, value, Place::Naming),
             (_, value) if name.ends_with("Ref") || matches!(place, Place::Naming) => {
                 walk(redactor, value, Place::Naming)
             }
@@ -88,15 +90,21 @@ fn list(redactor: &Redactor, items: &mut [Value], place: Place, mut program: Opt
 }
 
 fn string(redactor: &Redactor, text: &mut String, place: Place) {
+    hide_by_name(redactor, text, place);
+    if let Cow::Owned(masked) = redactor.mask(text) {
+        *text = masked;
+        // It may have passed for harmless only by what is now hidden.
+        hide_by_name(redactor, text, place);
+    }
+}
+
+fn hide_by_name(redactor: &Redactor, text: &mut String, place: Place) {
     if let Place::Under(name) = place
         && let Some(secret) = classify(name).and_then(|holds| values::secret(holds, text))
         && !pairs::names_a_secret(name, secret)
         && !secret.contains(pem::LABEL)
     {
         text.replace_range(span(text, secret), &redactor.placeholders.of(secret));
-    }
-    if let Cow::Owned(masked) = redactor.mask(text) {
-        *text = masked;
     }
 }
 

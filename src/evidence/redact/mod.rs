@@ -1,5 +1,6 @@
 //! The one door for outside text.
 
+mod bounds;
 mod commands;
 mod find;
 mod json;

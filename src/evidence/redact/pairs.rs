@@ -1,5 +1,6 @@
 //! The value that follows a secret-looking key in text: env, JSON, YAML, XML, properties, queries, headers and flags.
 
+use super::bounds::{bare, block, is_quoting, next_item, quoted, rest_of_line};
 use super::keys::{self, Holds};
 use super::scan::{
     ends_with_any_case, is_among, is_blank, is_name, is_number, last_word, skip, span, split, starts_with_any_case,
@@ -117,12 +118,7 @@ impl Key<'_> {
         let rest = values::without_scheme(rest);
         let word = if self.is_quoted { take(bare(rest), |byte| !b",}]".contains(&byte)).0 } else { bare(rest) };
         if owns_line && is_spaced && !self.is_quoted {
-            let line = rest_of_line(rest);
-            let line = line.split_once(" #").map_or(line, |(value, _)| value);
-            let is_remark = is_sentence(line) && is_word(word.trim_end_matches(':')) || is_prose(line);
-            return self
-                .secret(if line.contains([':', '=']) || is_sentence(line) { word } else { line })
-                .filter(|_| !is_remark);
+            return self.rest_of_line(rest, word);
         }
         let is_value = match (is_colon && !self.is_quoted, is_spaced) {
             (false, false) => true,
@@ -130,6 +126,21 @@ impl Key<'_> {
             (_, true) => self.is_quoted || !starts_sentence(word, split(rest, word.len()).1),
         };
         self.secret(word).filter(|_| is_value)
+    }
+
+    /// In YAML and properties a value may have spaces, but a log line may start with `token: ` too.
+    fn rest_of_line<'a>(&self, rest: &'a str, first_word: &'a str) -> Option<&'a str> {
+        let line = rest_of_line(rest);
+        let line = line.split_once(" #").map_or(line, |(value, _)| value);
+        let is_plain_key = is_word(self.name) && self.name.contains(char::is_lowercase);
+        let is_message = !self.before.ends_with([' ', '\t'])
+            && is_sentence(line)
+            && (is_plain_key || values::tells_of_failure(line));
+        if is_prose(line) || is_message && is_word(first_word.trim_end_matches(':')) {
+            return None;
+        }
+        let has_more_fields = line.contains(": ") || line.split(' ').skip(1).any(|word| word.contains('='));
+        self.secret(if is_message || has_more_fields { first_word } else { line })
     }
 
     /// Whether it ends a quotation in a sentence, as in `volume "token": not found`, and so is no key of a map.
@@ -234,72 +245,4 @@ fn starts_sentence(word: &str, after: &str) -> bool {
         && (!next.is_empty() || after_next.starts_with(['/', '"', '\\']));
     let is_error_type = word.ends_with("Error") || word.ends_with("Exception");
     word.ends_with(':') || is_prose(word) || is_error_type || is_word(word.trim_end_matches('.')) && goes_on
-}
-
-fn is_quoting(each: char) -> bool {
-    matches!(each, '"' | '\'' | '\\')
-}
-
-/// Skips what separates the fields of a map, however it is escaped.
-fn next_item(text: &str) -> &str {
-    let mut rest = text;
-    loop {
-        rest = skip(rest, |byte| byte.is_ascii_whitespace() || b"\"',".contains(&byte));
-        match rest.strip_prefix("\\n").or(rest.strip_prefix('\\')) {
-            Some(unescaped) => rest = unescaped,
-            None => return rest,
-        }
-    }
-}
-
-/// What is inside the quotes that the text starts with, which may themselves be escaped. A string that is not closed
-/// runs to the end of its line.
-pub fn quoted(text: &str) -> Option<&str> {
-    let (escapes, rest) = take(text, |byte| byte == b'\\');
-    let quote = rest.bytes().next().filter(|byte| b"\"'`".contains(byte))?;
-    let inside = split(rest, 1).1;
-    let end = memchr::memchr2_iter(quote, b'\n', inside.as_bytes()).find_map(|at| {
-        let (value, from_end) = split(inside, at);
-        let backslashes = take_back(value, |byte| byte == b'\\').1.len();
-        let closes = backslashes % (2 * escapes.len() + 2) == escapes.len();
-        if from_end.starts_with('\n') { Some(at) } else { closes.then(|| at - escapes.len()) }
-    });
-    Some(split(inside, end.unwrap_or(inside.len())).0)
-}
-
-/// A value without quotes. Punctuation ends it only where it reads as a separator, since passwords hold any of it.
-pub fn bare(text: &str) -> &str {
-    let ends = |(at, byte): &(usize, u8)| match byte {
-        b'&' | b';' | b',' => {
-            let (name, rest) = take(split(text, at + 1).1, is_name);
-            !name.is_empty() && (rest.starts_with('=') || *byte == b',' && rest.starts_with(':'))
-        }
-        _ => byte.is_ascii_whitespace() || ends_string(text, *at),
-    };
-    let end = text.bytes().enumerate().find(ends).map_or(text.len(), |(at, _)| at);
-    split(text, end).0.trim_end_matches([',', ';', ')', ']', '}'])
-}
-
-fn rest_of_line(text: &str) -> &str {
-    let end = text.bytes().enumerate().position(|(at, byte)| byte == b'\n' || byte == b'\r' || ends_string(text, at));
-    split(text, end.unwrap_or(text.len())).0
-}
-
-/// Whether a string that the text is part of, or a line of that string, ends here.
-fn ends_string(text: &str, at: usize) -> bool {
-    match text.as_bytes().get(at..).unwrap_or_default() {
-        [b'\\', b'n' | b'r' | b't' | b'"' | b'\\', ..] | [b'\\', b'u', b'0', b'0', ..] | [b'"' | b'\'' | b'`'] => true,
-        [b'"' | b'\'' | b'`', next, ..] => next.is_ascii_whitespace() || b",;:})]>\"\\".contains(next),
-        _ => false,
-    }
-}
-
-/// The lines of a YAML block scalar. `text` starts with the line break before it.
-fn block(text: &str) -> &str {
-    let newline = if text.starts_with('\\') { "\\n" } else { "\n" };
-    let mut lines = text.split(newline).skip(1).peekable();
-    let indent = lines.peek().map_or("", |first| take(first, is_blank).0);
-    let last = lines.take_while(|line| !indent.is_empty() && line.starts_with(indent)).last();
-    let block = split(text, last.map_or(0, |last| span(text, rest_of_line(last)).end)).0;
-    block.trim_start_matches('\r').trim_start_matches(newline)
 }

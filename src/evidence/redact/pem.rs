@@ -7,13 +7,16 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::Redactor;
-use super::scan::{span, split, take_back};
+
+use super::scan::{last_bytes, span, split, take_back};
 use super::values::is_mixed;
 
 pub const LABEL: &str = "PRIVATE KEY";
 const DASHES: &str = "-----";
 /// No word of prose is this long.
 const SHORTEST_RUN: usize = 20;
+/// Room for the headers of an encrypted key.
+const HEADER_BYTES: usize = 120;
 /// Keys are wrapped at 64, 70 or 76 characters.
 const WIDTHS: RangeInclusive<usize> = 60..=76;
 /// More than the lines of the largest keys in use.
@@ -35,15 +38,15 @@ fn runs(text: &str) -> impl Iterator<Item = &str> {
 
 /// What lies between a key's first and last line. Of a key that was cut short, the base64 that follows its first line.
 pub fn body<'a>(through_label: &str, after: &'a str) -> Option<&'a str> {
-    let kind = take_back(split(through_label, through_label.len().saturating_sub(40)).1, |byte| byte != b'-').1;
+    let kind = take_back(last_bytes(through_label, 40), |byte| byte != b'-').1;
     let rest = after.trim_start_matches(" BLOCK").strip_prefix(DASHES).filter(|_| kind.starts_with("BEGIN"))?;
     let (inside, footer) = split(rest, rest.find(DASHES).unwrap_or(rest.len()));
     let first = runs(inside).find(|run| run.len() >= SHORTEST_RUN);
     let (first, last) = if footer.starts_with("-----END") {
-        let first = first.or(runs(inside).next().filter(|run| is_mixed(run) && !run.starts_with("REDACTED")))?;
+        let first = first.or(runs(inside).next().filter(|run| is_mixed(run)))?;
         (first, runs(inside).last()?)
     } else {
-        let first = first.filter(|first| span(inside, first).start < 4 * SHORTEST_RUN + 40)?;
+        let first = first.filter(|first| span(inside, first).start < HEADER_BYTES)?;
         let from_first = split(inside, span(inside, first).start).1;
         (first, runs(from_first).take_while(|run| run.len() >= SHORTEST_RUN || is_mixed(run)).last()?)
     };

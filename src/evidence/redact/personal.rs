@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::placeholder;
-use super::scan::{is_among, is_name, last_word, split, take, take_back, word_before};
+use super::scan::{is_among, is_name, last_bytes, last_word, split, take, take_back, word_before};
 
 /// Endings of what looks like a mail domain and is a host, a systemd unit or a file.
 const NOT_MAIL: &[&str] = &[
@@ -52,7 +52,7 @@ pub fn cards(text: &str) -> impl Iterator<Item = &str> {
                 rest = if digits.is_empty() { after } else { from_number };
                 continue;
             }
-            let card = card(split(text, text.len() - rest.len()).0, rest);
+            let card = card(last_bytes(split(text, text.len() - rest.len()).0, 64), rest);
             rest = split(rest, card.unwrap_or(take(rest, |byte| byte.is_ascii_digit()).0).len()).1;
             if card.is_some() {
                 return card;

@@ -21,6 +21,11 @@ pub fn split(text: &str, at: usize) -> (&str, &str) {
     text.split_at(text.floor_char_boundary(at))
 }
 
+/// About the last `count` bytes, which bounds the cost of looking back.
+pub fn last_bytes(text: &str, count: usize) -> &str {
+    split(text, text.len().saturating_sub(count)).1
+}
+
 /// Where `part`, which must be a slice of `text`, lies in it.
 pub fn span(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();

@@ -99,6 +99,8 @@ const NEEDED: &[&str] = &[
     r#"FATAL:  password authentication failed for user "app""#,
     "invalid token: expired",
     "token: signature is invalid",
+    "API_KEY: environment variable is not set",
+    "sh: line 3: DB_PASSWORD: unbound variable",
     "failed to get token: rpc error: code = Unavailable",
     r#"cannot fetch token: Post "https://oauth2.example.com/token": i/o timeout"#,
     "error getting credentials: exec: executable helper not found",
@@ -152,6 +154,8 @@ fn awkward_passwords_are_hidden_whole() {
         assert_eq!(misses(&places, secret), [""; 0]);
     }
     assert_eq!(misses(&["password: §\nx: 1", "password=\"§\" x", "password=\"§"], "correct horse battery"), [""; 0]);
+    assert_eq!(misses(&["jwt:\n  secret: §\n", "SECRET_KEY='§'"], "this is not a drill"), [""; 0]);
+    assert_eq!(misses(&[r#"{"auths":{"registry":{"auth":"§"}}}"#], "dXNlcjpwYXNz"), [""; 0]);
     assert_eq!(misses(&["PASSWORD=§ next", "Bearer §"], &"aB3".repeat(2_000)), [""; 0]);
 }
 
@@ -248,6 +252,7 @@ fn pod(secret: &str) -> Value {
         },
         "spec": {
             "automountServiceAccountToken": true,
+    "external": {"secretKey": "password", "remoteRef": {"key": "prod/db"}},
             "imagePullSecrets": [{"name": "registry"}],
             "tolerations": [{"key": "token", "value": "gpu"}],
             "topologySpreadConstraints": [{"topologyKey": "zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}],

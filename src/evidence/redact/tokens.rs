@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::pem;
-use super::scan::{is_name, is_number, split, take, word_before};
+use super::scan::{is_name, is_number, last_bytes, split, take, word_before};
 use super::values::{is_mixed, looks_generated};
 
 /// A candidate of this length is not searched for further tokens, which keeps the search linear.
@@ -74,7 +74,7 @@ impl Shape {
     /// The text that could be a token, where one of the starts was seen in any case.
     pub fn candidate<'a>(&self, text: &'a str, start: Range<usize>) -> Option<&'a str> {
         let (before, after) = (split(text, start.start).0, split(text, start.end).1);
-        let near = split(before, before.len().saturating_sub(12)).1;
+        let near = last_bytes(before, 12);
         let word = word_before(near, |byte| byte.is_ascii_alphanumeric());
         let is_placed = match self.body {
             Body::Path => true,

@@ -1,5 +1,8 @@
 //! Tells a secret from the other things that stand where one could: references, paths, switches and prose.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use super::keys::Holds;
 use super::placeholder;
 use super::scan::{is_among, is_blank, is_name, is_number, skip, take};
@@ -39,12 +42,9 @@ const PROSE: &[&str] = &[
     "was",
     "are",
     "has",
-    "not",
     "no",
-    "must",
     "may",
     "can",
-    "cannot",
     "could",
     "does",
     "for",
@@ -59,6 +59,24 @@ const PROSE: &[&str] = &[
     "option",
     "argument",
     "requires",
+    "ok",
+    "valid",
+    "accepted",
+    "found",
+    "set",
+    "provided",
+    "changed",
+    "updated",
+    "rotated",
+    "refreshed",
+    "canceled",
+    "cancelled",
+    "success",
+];
+const FAILURES: &[&str] = &[
+    "not",
+    "must",
+    "cannot",
     "failed",
     "failure",
     "error",
@@ -79,19 +97,7 @@ const PROSE: &[&str] = &[
     "unexpected",
     "timeout",
     "eof",
-    "ok",
-    "valid",
-    "accepted",
-    "found",
-    "set",
-    "provided",
-    "changed",
-    "updated",
-    "rotated",
-    "refreshed",
-    "canceled",
-    "cancelled",
-    "success",
+    "unbound",
 ];
 
 const SCHEMES: &[&str] =
@@ -105,10 +111,10 @@ pub fn secret(holds: Holds, value: &str) -> Option<&str> {
         Holds::Password => true,
         Holds::Credential | Holds::Authorization => {
             let is_count = is_number(value) && value.len() < 6;
-            !is_count && !is_among(value, SCHEMES) && !is_sentence(value)
+            !is_count && !is_among(value, SCHEMES)
         }
         Holds::Cookies => value.contains('=') || !is_word(value) && !value.contains(' '),
-        Holds::Either => looks_generated(value),
+        Holds::Either => looks_generated(value) || is_encoded_login(value),
     };
     is_secret.then_some(value)
 }
@@ -156,11 +162,17 @@ pub fn is_word(text: &str) -> bool {
 
 pub fn is_prose(word: &str) -> bool {
     let word = word.trim_end_matches([':', ',', '.', ';']);
-    is_among(word, PROSE) || is_among(word, SWITCHES)
+    is_among(word, PROSE) || is_among(word, FAILURES) || is_among(word, SWITCHES)
 }
 
 pub fn is_sentence(text: &str) -> bool {
     text.contains(' ') && text.split(' ').take(8).any(is_prose)
+}
+
+pub fn tells_of_failure(text: &str) -> bool {
+    text.split(' ')
+        .take(8)
+        .any(|word| is_among(word, FAILURES) || is_among(word, &["missing", "required", "invalid", "empty"]))
 }
 
 /// Whether it has capitals, small letters and digits.
@@ -175,4 +187,10 @@ pub fn looks_generated(value: &str) -> bool {
             || run.len() >= 24 && !is_number(run) && run.contains(|c: char| c.is_ascii_digit())
     };
     value.bytes().all(|byte| is_name(byte) || b"+/=%~".contains(&byte)) && value.split(['-', '.', '_']).any(is_random)
+}
+
+/// `user:password` in base64, as registries' settings hold it.
+fn is_encoded_login(value: &str) -> bool {
+    value.len() >= 8
+        && STANDARD.decode(value).is_ok_and(|login| login.contains(&b':') && login.iter().all(u8::is_ascii_graphic))
 }

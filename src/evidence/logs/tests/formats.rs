@@ -32,6 +32,8 @@ pub const LINES: &[(&str, Severity, &str)] = &[
     ("Jan  2 10:00:00 node kubelet[9]: W0102 10:00:00.000000 9 a.go:1] low disk", Warning, "low disk"),
     ("\x1b[31mERROR\x1b[0m lost", Error, "lost"),
     ("INFO retry failed, will go on", Info, "retry failed, will go on"),
+    ("[10:00:00 ERR] no luck", Error, "no luck"),
+    ("level=info retry failed", Info, "level=info retry failed"),
     ("Error: no config", Error, "Error: no config"),
 ];
 
@@ -62,6 +64,7 @@ fn without_a_level_the_wording_decides() {
     let harmless = [
         "finished with 0 errors",
         "12 passed, 0 failed",
+        "checking for errors",
         "error_count=0 errors=0 error=<nil> failed: 0",
         "fetching https://web/api/error?kind=fatal",
         "opened /var/log/error.log",
@@ -94,4 +97,10 @@ fn a_line_has_its_own_time_unless_the_collector_gave_one() {
         mine("I0102 10:00:00.000000 1 a.go:1] x").first_at.unwrap().strftime("%m-%d %T").to_string(),
         "01-02 10:00:00"
     );
+}
+
+#[test]
+fn an_error_after_a_progress_meter_is_its_own_record() {
+    let last = mine("2027-01-02T10:00:00Z 10%\r20%\rERROR lost").tail.remove(2);
+    assert_eq!((&*last.text, last.at), ("ERROR lost", "2027-01-02T10:00:00Z".parse().ok()));
 }
