@@ -80,7 +80,7 @@ impl KeyLines {
         let is_within = self.expected > 0 || !self.held.is_empty();
         // A log may begin in the middle of a key.
         let stands_alone = || line.bytes().all(is_base64);
-        if !is_within && !(WIDTHS.contains(&line.len()) && stands_alone()) {
+        if !(is_within || WIDTHS.contains(&line.len()) && stands_alone()) {
             return false;
         }
         // A logger may put its prefix before each line, or wrap it in JSON.
