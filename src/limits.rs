@@ -148,9 +148,27 @@ pub const REDACTION_PASSES: usize = 6;
 
 /// Changes are sought at least this far back.
 pub const CHANGE_WINDOW: SignedDuration = SignedDuration::from_hours(24);
+/// Container logs read in one round.
+pub const LOG_READS: usize = 120;
+pub const PODS_READ_PER_WORKLOAD: usize = 3;
+/// Namespaces beyond the scope that get a close look because the evidence points there.
+pub const NAMESPACES_FOLLOWED: usize = 8;
+pub const DEPENDENCIES_PER_WORKLOAD: usize = 64;
+/// Independent faults reported in full.
+pub const CAUSES: usize = 3;
+/// Symptoms cited as evidence for their cause.
+pub const EFFECTS_CITED: usize = 3;
+pub const TIMELINE_MOMENTS: usize = 20;
+/// One log record as evidence.
+pub const EVIDENCE_LOG_CHARS: usize = 1_200;
+pub const QUOTE_CHARS: usize = 260;
+/// A quote in a remark on something that is not the cause.
+pub const NOTE_QUOTE_CHARS: usize = 90;
 pub const SUMMARY_CHARS: usize = 300;
 /// A message written by code, footer included.
 pub const MESSAGE_CHARS: usize = 1_500;
+pub const FOOTER_CHARS: usize = 280;
+pub const POSTMORTEM_LIST_ITEMS: usize = 30;
 
 // Model providers.
 

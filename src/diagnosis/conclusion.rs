@@ -1,5 +1,7 @@
 //! What a diagnosis concludes. Its texts are Markdown on one line, with outside text in code spans.
 
+use std::fmt;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,9 @@ pub struct Diagnosis {
     pub verdict: Verdict,
     /// Independent faults, the one that was asked about first. Never their symptoms.
     pub causes: Vec<Cause>,
-    /// Why the verdict is what it is, when there is no cause.
+    /// Faults beyond those, or too weak to call causes.
+    pub further: Vec<Claim>,
+    /// Why the verdict is what it is; with causes, what the reader should bear in mind about them.
     pub grounds: Vec<Claim>,
     /// Oldest first.
     pub timeline: Vec<Moment>,
@@ -39,6 +43,9 @@ pub struct Cause {
     pub object: ObjectRef,
     /// The first workload that it breaks.
     pub workload: Option<ObjectRef>,
+    /// What is wrong, for where the quote is shown beside it.
+    pub headline: String,
+    /// The same, standing alone.
     pub summary: String,
     pub confidence: Confidence,
     pub evidence: Vec<Observation>,
@@ -56,6 +63,16 @@ pub enum Confidence {
     Low,
     Medium,
     High,
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

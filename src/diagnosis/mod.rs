@@ -1,36 +1,50 @@
-//! Pure functions from facts to ranked causes and the reads that would tell more.
+//! Pure functions from facts to ranked causes, and to the reads that would tell more.
+//!
+//! The facts are indexed as a `world`, `analyzers` report findings, `ranking` keeps those that nothing else explains,
+//! `attribution` ties each to a change, and `verdict` weighs them.
 
+mod action;
+mod analyzers;
+mod attribution;
+mod cause;
 mod conclusion;
+mod describe;
+mod finding;
+mod ranking;
+mod reading;
+mod verdict;
+mod wanted;
+mod wording;
+mod world;
 
 pub use conclusion::{Cause, Claim, Confidence, Diagnosis, Moment, NextStep, Verdict};
+pub use describe::describe;
+pub use wanted::wanted_reads;
 
-use crate::evidence::{Facts, Kind, Read, Scope};
+use crate::evidence::{Facts, ObjectRef, Read, Scope};
+use world::{Instance, World};
 
 pub fn diagnose(facts: &Facts, scope: &Scope) -> Diagnosis {
-    let _ = (facts, scope);
-    Diagnosis::default()
-}
-
-/// The reads worth making next, the first ones included. None has been attempted yet.
-pub fn wanted_reads(facts: &Facts, scope: &Scope) -> Vec<Read> {
-    let pods = scope.namespaces.iter().map(|namespace| Read::list(Kind::Pod, Some(namespace.clone())));
-    pods.filter(|read| !facts.attempted.contains(read)).collect()
+    let world = World::new(facts, scope);
+    verdict::conclude(&world, &analyzers::findings(&world))
 }
 
 /// Every recent change that the facts show, newest first.
 pub fn recent_changes(facts: &Facts, scope: &Scope) -> Vec<Claim> {
-    let _ = (facts, scope);
-    Vec::new()
+    let world = World::new(facts, scope);
+    verdict::changes_in_scope(&world).into_iter().map(|change| verdict::tell_change(&world, change)).collect()
 }
 
-/// One line that says how an object is doing, as a row of `kubectl get` would; for an event, its reason and message.
-pub fn describe(object: &crate::evidence::Object, now: jiff::Timestamp) -> String {
-    let _ = now;
-    object.id.to_string()
-}
-
-/// The container logs of a pod or workload that the facts hold objects for, troubled containers first.
-pub fn log_reads(facts: &Facts, scope: &Scope, of: &crate::evidence::ObjectRef) -> Vec<Read> {
-    let _ = (facts, scope, of);
-    Vec::new()
+/// The container logs of a pod, workload or Service that the facts hold objects for, troubled containers first.
+pub fn log_reads(facts: &Facts, scope: &Scope, of: &ObjectRef) -> Vec<Read> {
+    let world = World::new(facts, scope);
+    match world.view(of) {
+        Some(pod) => Instance::all(pod).flat_map(wanted::instance_logs).collect(),
+        None => world
+            .behind(&world.top_owner(of))
+            .iter()
+            .filter_map(|id| world.workload(id))
+            .flat_map(wanted::logs)
+            .collect(),
+    }
 }

@@ -18,6 +18,11 @@ pub struct Alert {
 }
 
 impl Alert {
+    /// Heartbeats such as Watchdog, and mere notices, are not.
+    pub fn is_urgent(&self) -> bool {
+        !matches!(self.label("severity"), Some("none" | "info"))
+    }
+
     pub fn label(&self, name: &str) -> Option<&str> {
         self.labels.get(name).map(|value| &**value)
     }

@@ -4,13 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::CitedCause;
 use super::excerpt::excerpt;
-use crate::diagnosis::{Claim, Diagnosis, Verdict, recent_changes};
+use super::message::{ROOM, cite, next_step};
+use crate::diagnosis::{Diagnosis, Verdict, recent_changes};
 use crate::evidence::text::{clip_markdown, clock, code, count, duration};
-use crate::evidence::{Facts, Ledger, LogDigest, ObjectRef, Observation, Outcome, Read, Scope};
+use crate::evidence::{Facts, Ledger, LogDigest, ObjectRef, Outcome, Read, Scope};
 use crate::limits;
-
-/// Leaves room for the footer.
-const ROOM: usize = limits::MESSAGE_CHARS - 350;
 
 /// What an answer found, kept so that the next one can say what is different.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,8 +121,7 @@ pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger:
                 was.map(|was| format!(" (was: {was})")).unwrap_or_default()
             ));
         }
-        let command = top.next.command.as_ref().map(|command| format!(" `{command}`")).unwrap_or_default();
-        lines.push(format!("**Next:** {}{command}", top.next.advice));
+        lines.push(format!("**Next:** {}", next_step(&top.next)));
     } else {
         lines.extend(diagnosis.grounds.iter().take(2).map(|claim| format!("**Now:** {}", cite(claim, ledger))));
         lines.extend(
@@ -146,9 +143,4 @@ pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger:
         length <= ROOM
     });
     lines.join("\n")
-}
-
-fn cite(claim: &Claim, ledger: &mut Ledger) -> String {
-    let mut with_id = |text: String, observation: &Observation| format!("{text} [{}]", ledger.cite(observation));
-    claim.evidence.iter().take(2).fold(clip_markdown(&claim.text, 300), &mut with_id)
 }

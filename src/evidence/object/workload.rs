@@ -125,7 +125,6 @@ pub struct Autoscaler {
 #[serde(default, rename_all = "camelCase")]
 pub struct AutoscalerSpec {
     pub scale_target_ref: Option<ScaleTarget>,
-    pub min_replicas: Option<u32>,
     pub max_replicas: u32,
 }
 

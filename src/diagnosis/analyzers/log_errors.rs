@@ -1,0 +1,91 @@
+//! Errors in the logs of containers that keep running, which is how most incidents with green pods show.
+
+use super::blame::blame;
+use crate::diagnosis::action::Action;
+use crate::diagnosis::attribution::own_changes;
+use crate::diagnosis::finding::{Depth, Finding, Standing};
+use crate::diagnosis::reading::complaints::{self, Complaint, Course};
+use crate::diagnosis::reading::failure::Failure;
+use crate::diagnosis::world::{Workload, World};
+use crate::evidence::{ChangeKind, Kind, LogStream, Severity};
+
+/// A workload may be failing against several things at once.
+const FINDINGS_PER_WORKLOAD: usize = 3;
+const COMPLAINTS_WEIGHED: usize = 20;
+
+pub fn analyze(world: &World) -> Vec<Finding> {
+    world.workloads().flat_map(|workload| of_workload(world, workload)).collect()
+}
+
+fn of_workload(world: &World, workload: &Workload) -> Vec<Finding> {
+    let complaints = complaints::of(world, workload);
+    let mut judged: Vec<_> =
+        complaints.iter().take(COMPLAINTS_WEIGHED).filter_map(|complaint| judge(world, workload, complaint)).collect();
+    judged.sort_by_key(|finding| std::cmp::Reverse(finding.standing));
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in judged {
+        let adds = finding.object != workload.id
+            && findings.iter().all(|known| known.object != finding.object && known.object != workload.id);
+        if findings.is_empty() || adds && finding.standing == Standing::Active && findings.len() < FINDINGS_PER_WORKLOAD
+        {
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Finding> {
+    let template = complaint.template;
+    let mut finding =
+        blame(world, workload, &complaint.line().gist).quoting(Some(complaint.quote())).since(complaint.onset);
+    finding.congenital = complaint.course == Course::FromStart;
+    let is_error = template.severity >= Severity::Error;
+    let changed = own_changes(world, &finding, &workload.id).iter().any(|change| change.kind != ChangeKind::Restart);
+    let specific =
+        complaint.failure.is_some_and(|failure| !matches!(failure, Failure::WrongRoute | Failure::ServerError));
+    let inside = finding.object != workload.id && finding.object.kind != Kind::External;
+    let matters = match complaint.course {
+        Course::New => is_error || template.count >= 5,
+        Course::FromStart if changed => is_error || template.count >= 5,
+        _ => {
+            is_error
+                && (specific && complaint.share() >= 0.3
+                    || complaint.failure.is_some() && inside
+                    || template.severity == Severity::Fatal)
+        }
+    };
+    let standing = match (complaint.ongoing, matters && !complaint.sounds_harmless()) {
+        (true, true) => Standing::Active,
+        (true, false) if is_error => Standing::Latent,
+        (false, true) if complaint.course == Course::New && template.count >= 3 => Standing::Recovered,
+        _ => return None,
+    };
+    finding.tentative |= complaint.course != Course::New && !changed;
+
+    let unexplained =
+        finding.summary.is_empty() || complaint.failure == Some(Failure::ServerError) && finding.object == workload.id;
+    let predicate = match (standing, complaint.course) {
+        (Standing::Latent, Course::New) => "logs new errors that do not seem to affect its work",
+        (Standing::Latent, _) => "has logged the same error all along",
+        (Standing::Recovered, _) => "logged a burst of errors, which has stopped",
+        _ if !unexplained => &finding.summary,
+        _ if template.severity == Severity::Fatal => "logged a fatal error and is still running",
+        _ => "has started to log errors",
+    };
+    finding.summary = format!("{} {predicate}", workload.title());
+    if standing == Standing::Latent {
+        finding.breaks.clear();
+        finding.suspects.clear();
+    }
+    if unexplained && complaint.failure.is_some() {
+        finding.depth = Depth::Symptom;
+    }
+    if let LogStream::Container { pod, container, .. } = &complaint.digest.stream
+        && finding.action == Some(Action::Describe(workload.id.clone()))
+    {
+        let logs =
+            Action::Logs { pod: workload.id.sibling(Kind::Pod, pod), container: container.clone(), previous: false };
+        finding = finding.advising("read the errors in full, and take them to its owners", logs);
+    }
+    Some(finding.standing(standing))
+}

@@ -1,0 +1,76 @@
+//! Nodes that are down or under pressure.
+
+use crate::diagnosis::action::Action;
+use crate::diagnosis::finding::{Depth, Finding, Site, Standing};
+use crate::diagnosis::world::World;
+use crate::evidence::object::{Node, View};
+use crate::evidence::text::{code, count};
+use crate::evidence::{Kind, Witness};
+
+/// Conditions that are bad when true. Node problem detectors add others, some of which are only notices.
+const PROBLEMS: [&str; 8] = [
+    "MemoryPressure",
+    "DiskPressure",
+    "PIDPressure",
+    "NetworkUnavailable",
+    "KernelDeadlock",
+    "ReadonlyFilesystem",
+    "KubeletUnhealthy",
+    "ContainerRuntimeUnhealthy",
+];
+/// A node that has just joined is not ready yet.
+const JOINING_SECONDS: i64 = 120;
+
+pub fn analyze(world: &World) -> Vec<Finding> {
+    world.all::<Node>(Kind::Node).filter_map(|node| examine(world, node)).collect()
+}
+
+fn examine(world: &World, node: View<Node>) -> Option<Finding> {
+    let down = node
+        .object
+        .condition("Ready")
+        .filter(|ready| !ready.is_true() && world.age(node.meta().creation_timestamp) > JOINING_SECONDS);
+    let condition = down.or_else(|| PROBLEMS.iter().find_map(|problem| node.object.holds(problem)))?;
+    let message = condition.message.to_lowercase();
+    let (state, advice) = match down {
+        None => (format!("has {}", code(&condition.kind)), "relieve the node, or drain it"),
+        Some(ready) if !ready.is_false() => (
+            "is not ready: its kubelet has stopped posting status".into(),
+            "restart its kubelet, or replace the machine",
+        ),
+        Some(_) if message.contains("network") => {
+            ("is not ready: its network plugin is down".into(), "fix the network plugin's pod on that node")
+        }
+        Some(_) if message.contains("runtime") || message.contains("pleg") => (
+            "is not ready: its container runtime is down".into(),
+            "restart the container runtime on it, or replace the machine",
+        ),
+        Some(_) => (format!("is not ready: {}", code(&condition.message)), "repair or replace the machine"),
+    };
+    let here = |name: &Option<String>| name.as_ref() == Some(&node.id().name);
+    let hosted: Vec<_> = world
+        .workloads()
+        .filter(|workload| workload.pods.iter().any(|pod| here(&pod.spec.node_name) && !pod.is_finished()))
+        .collect();
+    let pods = hosted
+        .iter()
+        .flat_map(|workload| &workload.pods)
+        .filter(|pod| here(&pod.spec.node_name) && !pod.is_finished())
+        .count();
+    let load = if pods > 0 { format!(", with {} on it", count(pods, "pod")) } else { String::new() };
+    let events = world
+        .events(node.id())
+        .filter(|event| event.is_warning() && event.last_seen() >= condition.last_transition_time);
+    let mut finding = Finding::new(Depth::Cause, node.id(), format!("Node {} {state}{load}", code(&node.id().name)))
+        .seen([node.object.observe(Witness::Status, condition.last_transition_time, condition)])
+        .seen(events.take(1).map(|event| event.observation()))
+        .since(condition.last_transition_time)
+        .standing(if down.is_some() { Standing::Active } else { Standing::AtRisk })
+        .advising(advice, Action::Describe(node.id().clone()));
+    if down.is_some() {
+        finding.workload =
+            hosted.iter().find(|workload| world.in_scope(&workload.id)).map(|workload| workload.id.clone());
+        finding = finding.breaking(hosted.iter().map(|workload| Site::Object(workload.id.clone())));
+    }
+    Some(finding)
+}

@@ -1,0 +1,210 @@
+//! The blameless draft. Its times are recorded ones, and what is not known is left open.
+
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
+
+use super::CoverageRow;
+use super::message::{citations, cite, next_step, place};
+use crate::diagnosis::{Cause, Claim, Diagnosis, Verdict};
+use crate::evidence::text::code;
+use crate::evidence::{Evidence, Facts, Ledger, Scope};
+use crate::limits::POSTMORTEM_LIST_ITEMS;
+
+const TIMELINE: &str = "## Timeline (UTC)";
+
+pub fn postmortem(diagnosis: &Diagnosis, facts: &Facts, scope: &Scope, ledger: &mut Ledger) -> String {
+    let now = scope.window.end;
+    let top = diagnosis.causes.first();
+    let mut sections = vec![
+        format!("# Postmortem draft: {}, {}", place(scope), now.strftime("%F")),
+        format!(
+            "Drafted by Inquest at {} UTC from what it could read. It is blameless, and needs a person's review.",
+            now.strftime("%T")
+        ),
+    ];
+    let mut section = |title: &str, body: String| sections.push(format!("{title}\n\n{body}"));
+
+    let state = match diagnosis.verdict {
+        Verdict::Incident => "The incident is still going on.",
+        Verdict::AtRisk => "Nothing has failed yet.",
+        Verdict::Recovered => "It has recovered.",
+        Verdict::Healthy => "No fault was found.",
+        Verdict::Inconclusive => "The cause is not established.",
+    };
+    let summary = top.map(|cause| format!("{}{} ", cause.summary, citations(cause.evidence.first(), ledger)));
+    let grounds = (!diagnosis.grounds.is_empty()).then(|| format!("\n\n{}", bullets(&diagnosis.grounds, ledger)));
+    section(
+        "## Summary",
+        format!(
+            "{}{state}{}",
+            summary.map_or(String::new(), |text| format!("{}. ", text.trim_end())),
+            grounds.unwrap_or_default()
+        ),
+    );
+    let impacts: Vec<Claim> = diagnosis.causes.iter().filter_map(|cause| cause.impact.clone()).collect();
+    section(
+        "## Impact",
+        lines([bullets(&impacts, ledger), "- Open: how many users or requests were affected.".into()]),
+    );
+    section(TIMELINE, timeline(diagnosis, ledger));
+    let causes: Vec<String> = diagnosis.causes.iter().map(|cause| root_cause(cause, ledger)).collect();
+    section("## Root cause", if causes.is_empty() { "Open: none was found.".into() } else { causes.join("\n\n") });
+    if !diagnosis.further.is_empty() {
+        section("## Further findings", bullets(&diagnosis.further, ledger));
+    }
+    section(
+        "## Ruled out",
+        if diagnosis.ruled_out.is_empty() {
+            "Nothing else looked suspicious.".into()
+        } else {
+            bullets(&diagnosis.ruled_out, ledger)
+        },
+    );
+    let proposed = diagnosis.causes.iter().map(|cause| format!("- Proposed: {}", next_step(&cause.next)));
+    section("## Mitigation", lines(proposed.chain(["- Open: what was done, and when it took effect.".into()])));
+    section("## Action items", lines(action_items(top, facts)));
+    let unchanged =
+        top.filter(|cause| cause.change.is_none()).map(|_| "What set it off? No recorded change accounts for it.");
+    let why = top
+        .and_then(|cause| cause.change.as_ref())
+        .map(|_| "What was the change meant to do, and how did it pass review and tests?");
+    let questions = diagnosis
+        .open_questions
+        .iter()
+        .map(String::as_str)
+        .chain(unchanged)
+        .chain(why)
+        .chain(["How was it first noticed?"]);
+    section("## Open questions", lines(questions.map(|question| format!("- {question}"))));
+    section("## What was read", coverage(facts));
+    with_evidence(sections.join("\n\n"), ledger)
+}
+
+/// A model's draft, with its timeline replaced by the recorded one and the evidence it cites appended.
+pub fn complete_postmortem(draft: &str, diagnosis: &Diagnosis, ledger: &mut Ledger) -> String {
+    let headings: Vec<(HeadingLevel, usize)> = Parser::new(draft)
+        .into_offset_iter()
+        .filter_map(|(event, range)| {
+            if let Event::Start(Tag::Heading { level, .. }) = event { Some((level, range.start)) } else { None }
+        })
+        .collect();
+    // The draft is in the asker's language.
+    let is_timeline = |start: usize| {
+        let title = draft[start..].lines().next().unwrap_or_default().to_lowercase();
+        [
+            "timeline",
+            "chronolog",
+            "cronolog",
+            "línea de tiempo",
+            "linha do tempo",
+            "zeitlinie",
+            "zeitleiste",
+            "zeitlich",
+            "хронолог",
+            "时间线",
+            "タイムライン",
+        ]
+        .iter()
+        .any(|word| title.contains(word))
+    };
+    let own = headings.iter().position(|(_, start)| is_timeline(*start));
+    let (before, after) = own.map_or((draft, ""), |index| {
+        let (level, start) = headings[index];
+        let end =
+            headings[index + 1..].iter().find(|(other, _)| *other <= level).map_or(draft.len(), |(_, start)| *start);
+        (&draft[..start], &draft[end..])
+    });
+    let whole = format!("{}\n\n{TIMELINE}\n\n{}\n\n{after}", before.trim_end(), timeline(diagnosis, ledger));
+    with_evidence(whole.trim().into(), ledger)
+}
+
+/// "postmortem-shop-2027-01-02.md".
+pub fn postmortem_file_name(scope: &Scope) -> String {
+    let subject = scope.namespaces.first().map_or("cluster", |namespace| namespace);
+    format!("postmortem-{subject}-{}.md", scope.window.end.strftime("%F"))
+}
+
+fn lines(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn bullets(claims: &[Claim], ledger: &mut Ledger) -> String {
+    let more = claims
+        .len()
+        .checked_sub(POSTMORTEM_LIST_ITEMS)
+        .filter(|more| *more > 0)
+        .map(|more| format!("- and {more} more"));
+    lines(claims.iter().take(POSTMORTEM_LIST_ITEMS).map(|claim| format!("- {}", cite(claim, ledger))).chain(more))
+}
+
+fn timeline(diagnosis: &Diagnosis, ledger: &mut Ledger) -> String {
+    let moments = diagnosis
+        .timeline
+        .iter()
+        .map(|moment| format!("- **{}** {}", moment.at.strftime("%F %T"), cite(&moment.claim, ledger)));
+    Some(lines(moments)).filter(|text| !text.is_empty()).unwrap_or("Open: nothing that was read has a time.".into())
+}
+
+fn root_cause(cause: &Cause, ledger: &mut Ledger) -> String {
+    let heading = format!(
+        "**{} {}** ({} confidence): {}{}",
+        cause.object.kind,
+        code(&cause.object.name),
+        cause.confidence,
+        cause.headline,
+        citations(&cause.evidence, ledger)
+    );
+    let quote =
+        cause.quote.as_ref().map(|quote| format!("> {}{}", code(&quote.text), citations(&quote.evidence, ledger)));
+    let change = cause.change.as_ref().map(|change| format!("Trigger: {}", cite(change, ledger)));
+    [Some(heading), quote, change].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+fn action_items(top: Option<&Cause>, facts: &Facts) -> Vec<String> {
+    let Some(cause) = top else { return vec!["- [ ] Open: none follows from what was read.".into()] };
+    let asked = facts.coverage.iter().any(|each| each.read.topic() == "alerts" && each.outcome.is_complete());
+    let alerted = facts
+        .alerts
+        .iter()
+        .any(|alert| alert.label("namespace") == cause.workload.as_ref().unwrap_or(&cause.object).namespace.as_deref());
+    let items = [
+        Some(format!(
+            "Make the fix to {} {} last, where its configuration is kept.",
+            cause.object.kind,
+            code(&cause.object.name)
+        )),
+        cause.change.as_ref().map(|_| "Add a check that would have stopped this change before it went out.".into()),
+        (asked && !alerted).then(|| "Add an alert for this failure: none was firing for it.".into()),
+    ];
+    items.into_iter().flatten().map(|item| format!("- [ ] {item} (Owner: open)")).collect()
+}
+
+fn coverage(facts: &Facts) -> String {
+    let (whole, gaps): (Vec<_>, Vec<_>) =
+        CoverageRow::summarize(&facts.coverage).into_iter().partition(|row| row.detail.is_empty());
+    let by_source = whole.chunk_by(|one, other| one.source == other.source).filter_map(|rows| {
+        let mut topics: Vec<&str> = rows.iter().map(|row| row.read.as_str()).collect();
+        topics.dedup();
+        Some(format!("- {}: {}", rows.first()?.source, topics.join(", ")))
+    });
+    lines(by_source.chain(
+        gaps.iter().map(|row| format!("- {}, {} ({}): {}", row.source, row.read, row.outcome, code(&row.detail))),
+    ))
+}
+
+fn with_evidence(draft: String, ledger: &Ledger) -> String {
+    let cited = ledger.entries().iter().filter(|evidence| draft.contains(&format!("[{}]", evidence.id)));
+    let entries: Vec<String> = cited.map(entry).collect();
+    if entries.is_empty() { draft + "\n" } else { format!("{draft}\n\n## Evidence\n\n{}\n", entries.join("\n\n")) }
+}
+
+fn entry(evidence: &Evidence) -> String {
+    // An indented block has no closing fence for its text to imitate.
+    let text = lines(
+        evidence
+            .text
+            .lines()
+            .map(|line| format!("    {}", line.replace(|each: char| each.is_control() && each != '\t', " "))),
+    );
+    let at = evidence.at.map_or(String::new(), |at| format!(", {}", at.strftime("%F %T UTC")));
+    format!("**{}** ({}{at}) {}\n\n{text}", evidence.id, evidence.source, code(&evidence.query))
+}
