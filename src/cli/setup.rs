@@ -58,6 +58,7 @@ impl Setup {
             context: Vec::new(),
             namespaces: Vec::new(),
             default_namespaces: Vec::new(),
+            default_cluster: None,
             since: None,
             wants_postmortem: false,
             record_to: None,

@@ -96,7 +96,7 @@ fn kind(object: &ObjectRef) -> String {
 }
 
 fn kubectl(object: &ObjectRef, arguments: &[&str]) -> String {
-    let context = object.cluster.name().into_iter().flat_map(|name| ["--context", name]);
+    let context = object.cluster.context().into_iter().flat_map(|name| ["--context", name]);
     let namespace = object.namespace.iter().flat_map(|namespace| ["-n", namespace]);
     let words = ["kubectl"].into_iter().chain(context).chain(namespace).chain(arguments.iter().copied());
     words.map(shell_word).collect::<Vec<_>>().join(" ")

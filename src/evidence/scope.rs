@@ -1,7 +1,9 @@
 //! What an investigation is about, and what its asker may see.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,15 +11,25 @@ use serde::{Deserialize, Serialize};
 
 use super::{Name, ObjectRef};
 
-/// A cluster's name, which is also its kubectl context in the commands we suggest.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Cluster(Arc<str>);
+/// A cluster is known, compared and stored by its name alone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Cluster {
+    name: Arc<str>,
+    #[serde(skip)]
+    context: Option<Arc<str>>,
+}
 
 impl Cluster {
     const UNNAMED: &str = "default";
 
     pub fn new(name: &str) -> Self {
-        Self(name.into())
+        Self { name: name.into(), context: None }
+    }
+
+    /// For a cluster whose kubectl context is not its name.
+    pub fn with_context(self, context: Option<&str>) -> Self {
+        Self { context: context.map(Into::into), ..self }
     }
 
     /// For a pod's own cluster or a bare snapshot, where nothing gives a name.
@@ -26,13 +38,44 @@ impl Cluster {
     }
 
     pub fn name(&self) -> Option<&str> {
-        Some(&*self.0).filter(|name| *name != Self::UNNAMED)
+        Some(&*self.name).filter(|name| *name != Self::UNNAMED)
+    }
+
+    /// Its kubectl context, for the commands we suggest.
+    pub fn context(&self) -> Option<&str> {
+        self.context.as_deref().or(self.name())
+    }
+}
+
+impl PartialEq for Cluster {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Cluster {}
+
+impl PartialOrd for Cluster {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Cluster {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.name.cmp(&other.name)
+    }
+}
+
+impl Hash for Cluster {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
     }
 }
 
 impl fmt::Display for Cluster {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.name)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Question {
     pub namespaces: Vec<Name>,
     /// Used when neither the question nor the thread names anything.
     pub default_namespaces: Vec<Name>,
+    /// Used when neither the question nor the thread names a cluster.
+    pub default_cluster: Option<Name>,
     pub since: Option<SignedDuration>,
     /// The asker wants a postmortem whatever the text says.
     pub wants_postmortem: bool,

@@ -13,6 +13,7 @@ pub struct Access {
     channels: Ids,
     direct_messages: Ids,
     default_namespaces: HashMap<String, Vec<Name>>,
+    default_cluster: HashMap<String, Name>,
     allow_guests: bool,
     allow_outside_users: bool,
     allow_shared_channels: bool,
@@ -40,10 +41,12 @@ impl Access {
             None => Ids::new("slack.channels", &settings.channels)?,
         };
         Ids::new("slack.default_namespaces", settings.default_namespaces.keys())?;
+        Ids::new("slack.default_cluster", settings.default_cluster.keys())?;
         Ok(Self {
             channels,
             direct_messages: Ids::new("slack.direct_messages", &settings.direct_messages)?,
             default_namespaces: settings.default_namespaces.clone(),
+            default_cluster: settings.default_cluster.clone(),
             allow_guests: settings.allow_guests,
             allow_outside_users: settings.allow_outside_users,
             allow_shared_channels: settings.allow_shared_channels,
@@ -84,6 +87,10 @@ impl Access {
 
     pub fn default_namespaces(&self, channel: &str) -> Vec<Name> {
         self.default_namespaces.get(channel).or(self.default_namespaces.get("*")).cloned().unwrap_or_default()
+    }
+
+    pub fn default_cluster(&self, channel: &str) -> Option<Name> {
+        self.default_cluster.get(channel).or(self.default_cluster.get("*")).cloned()
     }
 }
 

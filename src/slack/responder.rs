@@ -89,6 +89,7 @@ impl Responder {
             context,
             namespaces: Vec::new(),
             default_namespaces: workspace.access.default_namespaces(&thread.channel),
+            default_cluster: workspace.access.default_cluster(&thread.channel),
             since: None,
             wants_postmortem: false,
             record_to: None,

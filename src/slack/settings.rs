@@ -25,6 +25,8 @@ pub struct Settings {
     pub direct_messages: Vec<String>,
     /// By channel id, where to look when a question names nothing.
     pub default_namespaces: HashMap<String, Vec<Name>>,
+    /// By channel id, which of `sources.clusters` is meant when a question names none.
+    pub default_cluster: HashMap<String, Name>,
     pub allow_guests: bool,
     pub allow_outside_users: bool,
     pub allow_shared_channels: bool,

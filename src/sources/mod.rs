@@ -77,6 +77,13 @@ impl Sources {
         self.all.first().map_or_else(Cluster::unnamed, |guarded| guarded.cluster.clone())
     }
 
+    /// The default one first.
+    pub fn clusters(&self) -> Vec<Cluster> {
+        let mut clusters: Vec<_> = self.all.iter().map(|guarded| guarded.cluster.clone()).collect();
+        clusters.dedup();
+        clusters
+    }
+
     /// The clock, or the time a snapshot was taken.
     pub fn now(&self) -> Timestamp {
         self.taken_at.unwrap_or_else(Timestamp::now)

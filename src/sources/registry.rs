@@ -1,9 +1,10 @@
 //! The one list of live sources, and the `sources` section of the config.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 
 use super::Source;
@@ -11,20 +12,23 @@ use super::alertmanager::{self, Alertmanager};
 use super::kubernetes::{self, Kubernetes};
 use super::prometheus::{self, Prometheus};
 use crate::env::Env;
-use crate::evidence::Cluster;
+use crate::evidence::{Cluster, Name};
 use crate::{file, limits};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    #[serde(deserialize_with = "file::section")]
-    kubernetes: kubernetes::Settings,
+    kubernetes: Option<kubernetes::Settings>,
     #[serde(deserialize_with = "file::section")]
     prometheus: prometheus::Settings,
     #[serde(deserialize_with = "file::section")]
     alertmanager: alertmanager::Settings,
     /// For one read of one source, retries included.
     timeout_seconds: Option<NonZeroU16>,
+    /// Several clusters by name, each with sources of its own.
+    #[serde(deserialize_with = "file::section")]
+    clusters: BTreeMap<Name, Settings>,
+    default_cluster: Option<Name>,
 }
 
 impl Settings {
@@ -33,22 +37,70 @@ impl Settings {
     }
 }
 
-pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Vec<(Cluster, Box<dyn Source>)>> {
-    let kubernetes = Kubernetes::configured(&settings.kubernetes, env).await?;
-    let cluster = kubernetes.as_ref().map_or_else(Cluster::unnamed, |kubernetes| kubernetes.cluster.clone());
+/// Every source that is not a cluster's own API or cloud.
+fn secondary(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn Source>>> {
     let sources = [
-        boxed(kubernetes),
         boxed(Prometheus::configured(&settings.prometheus, env)?),
         boxed(Alertmanager::configured(&settings.alertmanager, env)?),
     ];
-    ensure!(
-        sources.iter().flatten().any(|source| source.is_primary()),
-        "found no cluster: set KUBECONFIG or create ~/.kube/config, as for kubectl. To try Inquest without a cluster, \
-         run `inquest demo`"
-    );
-    Ok(sources.into_iter().flatten().map(|source| (cluster.clone(), source)).collect())
+    Ok(sources.into_iter().flatten().collect())
 }
 
 fn boxed(source: Option<impl Source + 'static>) -> Option<Box<dyn Source>> {
     source.map(|source| Box::new(source) as _)
+}
+
+type Placed = Vec<(Cluster, Box<dyn Source>)>;
+
+/// The default cluster's sources come first.
+pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Placed> {
+    if let Some(name) = &settings.default_cluster {
+        ensure!(
+            settings.clusters.contains_key(name),
+            "sources.default_cluster is {name}, which sources.clusters lacks"
+        );
+    }
+    if settings.clusters.is_empty() {
+        return only_cluster(settings, env).await;
+    }
+    ensure!(
+        settings.default_cluster.is_some() || settings.clusters.len() == 1,
+        "set sources.default_cluster to the cluster that is meant when a question names none"
+    );
+    // A store that served every cluster would mix up their namespaces of the same name.
+    let own_api = settings.kubernetes.as_ref().map(|_| "kubernetes");
+    if let Some(source) = own_api.or(secondary(settings, env)?.first().map(|source| source.name())) {
+        bail!("{source} is set for no cluster in particular: set it under each of sources.clusters that it serves");
+    }
+    let mut named: Vec<_> = settings.clusters.iter().collect();
+    named.sort_by_key(|(name, _)| Some(*name) != settings.default_cluster.as_ref());
+    let mut all = Vec::new();
+    for (name, own) in named {
+        all.extend(named_cluster(name, own, env).await.with_context(|| format!("cannot use sources.clusters.{name}"))?);
+    }
+    Ok(all)
+}
+
+async fn only_cluster(settings: &Settings, env: &Env) -> anyhow::Result<Placed> {
+    let ambient = kubernetes::Settings::default();
+    let kubernetes = Kubernetes::configured(settings.kubernetes.as_ref().unwrap_or(&ambient), env).await?;
+    let secondary = secondary(settings, env)?;
+    let kubernetes = kubernetes.context(
+        "found no cluster: set KUBECONFIG or create ~/.kube/config, as for kubectl. To try Inquest without a cluster, \
+         run `inquest demo`",
+    )?;
+    let cluster = kubernetes.cluster.clone();
+    Ok(boxed(Some(kubernetes)).into_iter().chain(secondary).map(|source| (cluster.clone(), source)).collect())
+}
+
+async fn named_cluster(name: &Name, settings: &Settings, env: &Env) -> anyhow::Result<Placed> {
+    ensure!(
+        settings.clusters.is_empty() && settings.default_cluster.is_none() && settings.timeout_seconds.is_none(),
+        "clusters, default_cluster and timeout_seconds go directly under sources"
+    );
+    let kubernetes = Kubernetes::configured(settings.kubernetes.as_ref().context("it needs kubernetes")?, env).await?;
+    let kubernetes = kubernetes.context("it needs a kubeconfig: set KUBECONFIG")?;
+    let cluster = Cluster::new(name).with_context(kubernetes.cluster.context());
+    let sources = boxed(Some(kubernetes)).into_iter().chain(secondary(settings, env)?);
+    Ok(sources.map(|source| (cluster.clone(), source)).collect())
 }

@@ -1,5 +1,6 @@
 //! Works out what a question is about, by matching it against names that exist.
 
+mod cluster;
 mod directory;
 mod matching;
 #[cfg(test)]
@@ -21,22 +22,32 @@ use words::{Cue, Mention};
 pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sources, redactor: &Redactor) -> Scope {
     let end = sources.now();
     let start = end.checked_sub(question.since.unwrap_or(limits::DEFAULT_WINDOW)).unwrap_or(Timestamp::UNIX_EPOCH);
+    let clusters = sources.clusters();
+    let cluster = cluster::pick(question, earlier, &clusters).unwrap_or_else(|| sources.default_cluster());
+    let mut mentions = words::mentions(&question.text);
+    mentions.retain(|mention| clusters.len() == 1 || !cluster::names(mention, &cluster));
     let context = ReadContext {
-        cluster: sources.default_cluster(),
+        cluster,
         permitted: question.permitted.clone(),
         window: Window { start, end },
         redactor: redactor.clone(),
         recording: false,
     };
     let directory = Directory::new(sources, &context);
-    let (Target { namespaces, subjects }, known) =
-        tokio::join!(target(question, earlier, &directory), directory.namespaces());
+    let (Target { namespaces, mut subjects }, known) =
+        tokio::join!(target(question, mentions, earlier, &directory), directory.namespaces());
+    // "And in staging?" asks about the same workloads there.
+    subjects.iter_mut().for_each(|subject| subject.cluster = context.cluster.clone());
     let unknown = namespaces.iter().find_map(|namespace| known.unknown(namespace));
     Scope { cluster: context.cluster.clone(), namespaces, subjects, unknown, window: context.window }
 }
 
-async fn target(question: &Question, earlier: Option<&Scope>, directory: &Directory<'_>) -> Target {
-    let mentions = words::mentions(&question.text);
+async fn target(
+    question: &Question,
+    mentions: Vec<Mention>,
+    earlier: Option<&Scope>,
+    directory: &Directory<'_>,
+) -> Target {
     if !question.namespaces.is_empty() {
         return inside(question.namespaces.clone(), &mentions, directory).await;
     }

@@ -39,6 +39,7 @@ fn asking(text: &str) -> Asking {
         context: Vec::new(),
         namespaces: Vec::new(),
         default_namespaces: Vec::new(),
+        default_cluster: None,
         since: None,
         wants_postmortem: false,
         record_to: None,

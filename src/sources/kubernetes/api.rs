@@ -133,7 +133,7 @@ pub fn parse<'a, T: serde::Deserialize<'a>>(body: &'a [u8]) -> Result<T, ReadErr
 /// The start of a command that shows a person what was read.
 pub fn kubectl(cluster: &Cluster, namespace: Option<&str>) -> String {
     let is_plain = |name: &str| name.chars().all(|each| each.is_ascii_alphanumeric() || "-_.:@/".contains(each));
-    let context = cluster.name().map(|name| match is_plain(name) {
+    let context = cluster.context().map(|name| match is_plain(name) {
         true => format!(" --context {name}"),
         false => format!(" --context '{}'", name.replace('\'', r"'\''")),
     });

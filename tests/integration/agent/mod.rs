@@ -78,6 +78,7 @@ impl Thread {
             context: Vec::new(),
             namespaces: Vec::new(),
             default_namespaces: Vec::new(),
+            default_cluster: None,
             since: None,
             wants_postmortem: false,
             record_to: None,
