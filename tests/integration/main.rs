@@ -6,6 +6,7 @@ mod agent;
 mod cli;
 mod config;
 mod models;
+mod slack;
 mod sources;
 mod store;
 mod support;

@@ -27,6 +27,9 @@ pub fn code(text: &str) -> Cow<'_, str> {
 }
 
 pub fn prose(text: &str) -> String {
+    if text.chars().all(|each| each.is_alphanumeric() || each == ' ') {
+        return text.into();
+    }
     let escaped = MARKUP.replace_all(text, |found: &Captures| match &found[0] {
         "<" => "&lt;".into(),
         "](" => r"]\(".into(),

@@ -136,6 +136,10 @@ impl Writer {
     }
 
     fn words(&mut self, text: &str) {
+        let escaped = escape::prose(text);
+        if escape::sent_size(&escaped) + self.size < self.room * 3 / 4 {
+            return self.push(&escaped);
+        }
         let room = self.room;
         for word in text.split_inclusive(' ').flat_map(|word| pieces(word, room)) {
             self.push(&escape::prose(word));
@@ -168,7 +172,9 @@ impl Writer {
     /// Adds markup that must not be cut.
     fn push(&mut self, markup: &str) {
         let size = escape::sent_size(markup);
-        if self.size + size > self.room {
+        if size == 0 {
+            return;
+        } else if self.size + size > self.room {
             self.end_line();
         }
         if self.line.is_empty() {
@@ -214,8 +220,10 @@ fn is_link_definition(line: &str) -> bool {
 
 /// Text that fits a line stays whole, because a command that is cut cannot be copied.
 fn pieces(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
-    let fits = text.len() < room && escape::sent_size(&escape::prose(text)) < room * 3 / 4 && !text.contains("``");
-    let most = if fits { text.len() } else { room * 3 / 4 / GROWTH };
+    // A quarter is left for list markers and the like.
+    let room = room * 3 / 4;
+    let awkward = text.matches(['`', '<', '>', '&', '@', '\\', '*', '_', '~', ']', ':']).count();
+    let most = if text.len() + awkward * GROWTH <= room { text.len() } else { room / GROWTH };
     std::iter::from_fn(move || {
         let (piece, rest) = text.split_at(text.char_indices().nth(most).map_or(text.len(), |(end, _)| end));
         text = rest;

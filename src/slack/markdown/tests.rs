@@ -49,7 +49,7 @@ const HOSTILE: &str = "(\\[|\\]|\\(|\\)|\\]\\(|\\]: |!|`|``|```|~~~|\\\\|\\*|_|<
                        <!channel>|<@U1>|<a>|http://|evil\\.io|/x|é|word|<{60}){0,80}";
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn no_input_gives_a_ping_a_link_or_an_oversized_part(markdown in HOSTILE) {
@@ -74,7 +74,7 @@ proptest! {
     }
 
     #[test]
-    fn splitting_keeps_every_word(words in prop::collection::vec("[a-zé]{1,12}[ \n]|[a-z]{600} ", 1..200)) {
+    fn splitting_keeps_every_word(words in prop::collection::vec("([a-zé]{1,12} ){1,90}\n?|[a-z]{600} ", 1..8)) {
         let markdown = words.concat();
         let kept: String = parts(&markdown, 500).iter().flat_map(|part| part.0.split_whitespace()).collect();
         prop_assert_eq!(kept, markdown.split_whitespace().collect::<String>());

@@ -50,11 +50,15 @@ impl<'a> Reply<'a> {
     pub async fn conclude(&mut self, conclusion: Conclusion) -> anyhow::Result<()> {
         self.job.progress.conclusion = Some(conclusion.clone());
         for (index, part) in parts(&conclusion.message, limits::SLACK_MESSAGE_BYTES).iter().enumerate() {
-            if index == 0 {
+            if index > 0 {
+                self.post(&format!("{ANSWER}-{index}"), part).await?;
+            } else if self.job.progress.preliminary.is_some() {
+                // Should the job be abandoned in between, it is this text that stays.
+                self.job.progress.preliminary = Some(conclusion.message.clone());
                 self.show(part, &conclusion.headline).await?;
                 self.job.progress.preliminary = None;
             } else {
-                self.post(&format!("{ANSWER}-{index}"), part).await?;
+                self.post(ANSWER, part).await?;
             }
         }
         match &conclusion.postmortem {

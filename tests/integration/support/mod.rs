@@ -1,9 +1,11 @@
 //! What the tests share: the binary, fakes and real servers on loopback.
 
+pub mod bot;
 pub mod cluster;
 pub mod google;
 pub mod model;
 pub mod redis;
+pub mod slack;
 pub mod wait;
 
 use std::net::SocketAddr;

@@ -51,6 +51,11 @@ impl RedisServer {
         self.process = launch(&self.arguments, &self.directory).await.expect("Redis did not restart");
     }
 
+    pub async fn until_no_jobs_are_left(&self) {
+        let queued = async || self.query::<u32>(&["XLEN", "inquest:ready:0"]).await;
+        super::wait::eventually("the jobs to finish", async || (queued().await == 0).then_some(())).await;
+    }
+
     pub async fn query<T: redis::FromRedisValue>(&self, command: &[&str]) -> T {
         let mut connection = redis::Client::open(self.url()).unwrap().get_multiplexed_async_connection().await.unwrap();
         connection.set_response_timeout(START_TIMEOUT);
