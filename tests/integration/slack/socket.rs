@@ -24,7 +24,7 @@ async fn an_event_is_acked_only_once_it_is_stored() {
 
     redis.kill().await;
     link.send(envelope("unstored", &mention)).await;
-    link.send(json!(["not", "a", "frame"])).await;
+    link.send(json!("not a frame")).await;
     link.send(json!({ "type": "slash_commands", "envelope_id": "unknown", "payload": {} })).await;
     assert_eq!(link.ack().await, "unknown");
 
