@@ -131,7 +131,8 @@ impl Workspace {
         let arguments = if is_json { serde_json::from_str(body).map_err(|error| error.to_string())? } else { query };
         let channel = arguments["channel"].as_str().unwrap_or_default();
         let (scope, takes_json) = rules::of_method(method, channel).ok_or("an unknown method")?;
-        if !body.is_empty() && !(is_json && takes_json) {
+        let is_read = is_json && takes_json;
+        if !body.is_empty() && !is_read {
             return Err("a body that this method would not read".into());
         }
         if !scope.is_empty() && !self.has(scope) {
