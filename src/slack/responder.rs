@@ -121,17 +121,20 @@ impl Responder {
     ) -> anyhow::Result<()> {
         let mut activity = wording::FIRST_ACTIVITY.to_owned();
         let mut is_shown = true;
+        let mut preliminary = None;
         loop {
             tokio::select! {
                 biased;
                 () = done.cancelled() => return Ok(()),
                 Some(update) = heard.recv() => match update {
-                    Update::Preliminary(answer) => {
-                        reply.show_preliminary(&answer.message, &headline(&answer), &activity).await?;
-                        is_shown = true;
-                    }
+                    Update::Preliminary(answer) => preliminary = Some(answer),
                     Update::Activity(latest) => (activity, is_shown) = (latest, false),
                 },
+                // After the branch above, so that updates which came together cost one write.
+                Some(answer) = async { preliminary.take() } => {
+                    reply.show_preliminary(&answer.message, &headline(&answer), &activity).await?;
+                    is_shown = true;
+                }
                 _ = async { self.activity_pace.lock().await.tick().await }, if !is_shown => {
                     reply.show_status(&wording::preliminary(&activity)).await?;
                     is_shown = true;

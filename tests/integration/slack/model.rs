@@ -11,10 +11,14 @@ pub fn is_final(text: &str) -> bool {
     !text.contains("Preliminary")
 }
 
-/// Gives the message's `ts`.
+/// Reads up to where the bot waits for the model and has no write in flight. Gives the message's `ts`.
 pub async fn preliminary(slack: &FakeSlack, thread: &Thread) -> String {
+    let is_waiting = |text: &str| text.contains("Weighing the evidence");
     let (ts, text) = slack.post(thread).await;
     assert_has(&text, "Preliminary");
+    if !is_waiting(&text) {
+        slack.update(thread, &ts, is_waiting).await;
+    }
     ts
 }
 
@@ -110,7 +114,7 @@ async fn a_long_answer_is_split_and_pings_nobody() {
     let lines: Vec<String> =
         (1..=150).map(|step| format!("Step {step}: tell <!channel> and <@U1> of https://a.example/x")).collect();
     let model = FakeModel::start().await;
-    model.script([Reply::text(lines.join("\n"))]);
+    model.always(Reply::text(format!("The config is bad [E1].\n{}", lines.join("\n"))));
     let stage = Stage::new().await.with(model.env());
     let (bot, slack) = (stage.start().await, &stage.slack);
 
