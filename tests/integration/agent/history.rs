@@ -37,7 +37,7 @@ async fn a_follow_up_replays_the_earlier_turn_unchanged() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn fifty_turns_stay_within_the_window_on_every_provider() {
-    const WINDOW: usize = 8_000;
+    const WINDOW: usize = 6_000;
     let threads = Provider::ALL.map(|provider| {
         tokio::spawn(async move {
             let thread = Thread {
@@ -50,7 +50,7 @@ async fn fifty_turns_stay_within_the_window_on_every_provider() {
             let (updates, _) = tokio::sync::mpsc::unbounded_channel();
             for turn in 0..50 {
                 fake.script((turn % 4 == 0).then(reads_then_answers));
-                let question = thread.question(&format!("Question {turn}. {}", "What about shop? ".repeat(40)));
+                let question = thread.question(&format!("Question {turn}. {}", "What about shop? ".repeat(8)));
                 let answer = investigator.answer(&question, &updates, &thread.stop).await.unwrap();
                 assert!(answer.message.starts_with(GOOD_OPENING), "{provider:?}, turn {turn}: {}", answer.message);
             }
