@@ -61,6 +61,7 @@ impl Briefing<'_> {
             14,
             moments.map(|each| Item::claim(&format!("- {}", clock(each.at, now)), &each.claim)),
         );
+        page.section("Further findings", 10, diagnosis.further.iter().map(|claim| Item::claim("-", claim)));
         page.section("Ruled out", 8, diagnosis.ruled_out.iter().map(|claim| Item::claim("-", claim)));
         page.section("Open questions", 6, diagnosis.open_questions.iter().map(|text| Item::plain(format!("- {text}"))));
         let overview =
@@ -119,13 +120,13 @@ impl Briefing<'_> {
 fn hypothesis(rank: usize, cause: &Cause) -> Vec<Item<'_>> {
     let breaks = cause.workload.as_ref().filter(|workload| **workload != cause.object);
     let breaks = breaks.map(|workload| format!(", breaking {workload}")).unwrap_or_default();
-    let heading = format!("{rank}. {}{breaks} ({:?} confidence): {}", cause.object, cause.confidence, cause.summary);
+    let heading = format!("{rank}. {}{breaks} ({} confidence): {}", cause.object, cause.confidence, cause.summary);
     // Lower ranks show less, so that there is room for several.
     let evidence = cause.evidence.get(..if rank == 1 { 5 } else { 2 }).unwrap_or(&cause.evidence);
     let mut items = vec![Item { text: heading, evidence }];
     let claims = [("Key line:", &cause.quote), ("Changed:", &cause.change), ("Impact:", &cause.impact)];
     items.extend(claims.into_iter().filter_map(|(label, claim)| Some(Item::claim(label, claim.as_ref()?))));
-    let command = cause.next.command.as_ref().map(|command| format!(" `{command}`")).unwrap_or_default();
+    let command = cause.next.command.as_ref().map(|command| format!(": `{command}`")).unwrap_or_default();
     items.push(Item::plain(format!("Suggested: {}{command}", cause.next.advice)));
     items
 }
@@ -213,7 +214,7 @@ impl Page<'_> {
             self.shown.push((observation.clone(), id));
         }
         if !line.is_empty() {
-            self.text += &format!("{line}\n");
+            self.text += &format!("{}\n", line.trim_start());
         }
         self.text += &written_out;
     }

@@ -1,10 +1,14 @@
 //! The messages sent to the model: kept as they were for as long as they fit, then cut in whole groups.
 
+use std::collections::BTreeSet;
+
 use base64::Engine;
 use ring::digest;
 use serde::{Deserialize, Serialize};
 
 use super::model::{Message, ToolSpec, Turn};
+use super::verify::cited_ids;
+use crate::evidence::EvidenceId;
 use crate::evidence::text::clip;
 use crate::limits;
 
@@ -28,6 +32,11 @@ impl Transcript {
     pub fn new(question: &str, answer: &str, exchange: Option<Exchange>) -> Self {
         let kept = |text| clip(text, limits::REMEMBERED_CHARS);
         Self { question: format!("# Question\n{}", kept(question)), answer: kept(answer), exchange }
+    }
+
+    /// The evidence that the model was shown, which it may cite in a later turn.
+    pub fn cited_ids(&self) -> BTreeSet<EvidenceId> {
+        cited_ids(&serde_json::to_string(&self.exchange).unwrap_or_default())
     }
 
     /// Leaves only the question and the answer.

@@ -93,8 +93,7 @@ pub fn reconcile(
         };
         if must_show && notes.len() < 3 {
             let lead = if rank == 0 && differs { "Inquest's own checks differ" } else { "Inquest's own checks find" };
-            let confidence = format!("{:?}", cause.confidence).to_lowercase();
-            notes.push(format!("**{lead} ({confidence} confidence):** {}", cited.sentence()));
+            notes.push(format!("**{lead} ({} confidence):** {}", cause.confidence, cited.sentence()));
         }
     }
     let with_notes =
@@ -110,16 +109,17 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// Whether the message tells of this cause: it names it, and rests on its evidence or on the same key line.
+    /// Whether the message tells of this cause: it quotes its key line, or names its object and rests on its evidence.
     fn covers(&self, cause: &Cause, ledger: &mut Ledger) -> bool {
-        let names = |object: &ObjectRef| mentions(self.message, &object.name);
         let claims = [&cause.quote, &cause.change].into_iter().flatten().flat_map(|claim| &claim.evidence);
         let shares_evidence = cause.evidence.iter().chain(claims).any(|each| self.cited.contains(&ledger.cite(each)));
+        let key_line = cause.quote.as_ref().map(|quote| &*quote.text);
         let cited = Corpus::new(self.cited.iter().filter_map(|id| ledger.get(*id)).map(|each| &*each.text));
-        let shares_line = cause.quote.as_ref().is_some_and(|quote| cited.holds(&quote.text));
-        let blames_another = self.other_in_opening().is_some();
-        let is_named = names(&cause.object) || cause.workload.as_ref().is_some_and(names);
-        (shares_evidence || shares_line) && (is_named || !blames_another)
+        let cites_line = key_line.is_some_and(|line| cited.holds(line));
+        let mut spans = self.message.split('`').skip(1).step_by(2).filter(|span| span.contains(' '));
+        let quotes_line = key_line.is_some_and(|line| Corpus::new([self.message]).holds(line))
+            || spans.any(|span| Corpus::new(key_line).holds(span));
+        quotes_line || (mentions(self.message, &cause.object.name) && (shares_evidence || cites_line))
     }
 
     /// The object in "the cause is …".

@@ -65,7 +65,8 @@ impl Inquiry<'_> {
         let mut answer = case.answer(conclusion, usage, &ledger);
 
         let mut used: BTreeSet<_> = answer.evidence.iter().map(|each| each.id).collect();
-        used.extend(session.new_ids(&ledger).chain(calls.records.iter().flat_map(|call| cited_ids(&call.result))));
+        used.extend(session.ids_given_for(&question.id, &ledger));
+        used.extend(calls.records.iter().flat_map(|call| cited_ids(&call.result)).chain(transcript.cited_ids()));
         answer.evidence = used.iter().filter_map(|id| ledger.get(*id)).cloned().collect();
         let turn = Turn {
             question_id: question.id.clone(),
@@ -227,7 +228,7 @@ fn noting(mut by_code: Conclusion, reason: &Unanswered) -> Conclusion {
 fn add_declared(message: &mut String, declared: &[CallRecord], ledger: &Ledger) {
     for evidence in declared.iter().filter_map(|call| ledger.get(*cited_ids(&call.result).first()?)) {
         let line = format!("\n**From a skill's query:** {} [{}]", code(&clip(&evidence.text, 200)), evidence.id);
-        if message.chars().count() + line.chars().count() <= limits::MESSAGE_CHARS - 350 {
+        if message.chars().count() + line.chars().count() <= limits::MESSAGE_CHARS - limits::FOOTER_CHARS - 2 {
             message.push_str(&line);
         }
     }

@@ -53,8 +53,13 @@ impl Session {
         Ledger::new(redactor.clone(), evidence).after(self.last_id)
     }
 
-    /// The evidence that this turn adds to the ledger.
-    pub fn new_ids<'a>(&self, ledger: &'a Ledger) -> impl Iterator<Item = EvidenceId> + use<'a> {
+    /// The ids that this attempt at a question has given out, and those of an earlier attempt.
+    pub fn ids_given_for(&self, question_id: &str, ledger: &Ledger) -> Vec<EvidenceId> {
+        let attempt = self.turns.iter().find(|turn| turn.question_id == question_id);
+        self.new_ids(ledger).chain(attempt.into_iter().flat_map(|turn| &turn.evidence).copied()).collect()
+    }
+
+    fn new_ids<'a>(&self, ledger: &'a Ledger) -> impl Iterator<Item = EvidenceId> + use<'a> {
         let last = self.last_id;
         ledger.entries().iter().map(|each| each.id).filter(move |id| Some(*id) > last)
     }

@@ -7,8 +7,11 @@ use super::excerpt::excerpt;
 use super::message::{ROOM, cite, next_step};
 use crate::diagnosis::{Diagnosis, Verdict, recent_changes};
 use crate::evidence::text::{clip_markdown, clock, code, count, duration};
-use crate::evidence::{Facts, Ledger, LogDigest, ObjectRef, Outcome, Read, Scope};
+use crate::evidence::{Facts, Ledger, LogDigest, LogStream, ObjectRef, Outcome, Read, Scope};
 use crate::limits;
+
+/// Left free for a cause that the thread has not heard of.
+const ALSO_FOUND_CHARS: usize = limits::SUMMARY_CHARS + 50;
 
 /// What an answer found, kept so that the next one can say what is different.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,7 +62,7 @@ pub fn logs(of: &ObjectRef, reads: &[Read], facts: &Facts, ledger: &mut Ledger) 
 fn digest<'a>(read: &Read, facts: &'a Facts) -> Option<&'a LogDigest> {
     let Read::ContainerLogs { namespace, pod, container, previous, .. } = read else { return None };
     let (namespace, pod, container) = (namespace.to_string(), pod.to_string(), container.to_string());
-    let stream = crate::evidence::LogStream::Container { namespace, pod, container, previous: *previous };
+    let stream = LogStream::Container { namespace, pod, container, previous: *previous };
     facts.logs.get(&stream).filter(|digest| digest.records > 0)
 }
 
@@ -76,7 +79,7 @@ pub fn changes(facts: &Facts, scope: &Scope, ledger: &mut Ledger) -> String {
     }
     let mut text = format!("**Changes in the last {period}, newest first**");
     let mut rest = changes.iter().peekable();
-    while let Some(change) = rest.next_if(|change| text.len() + change.text.len().min(300) < ROOM - 350) {
+    while let Some(change) = rest.next_if(|change| text.len() + change.text.len().min(300) < ROOM - ALSO_FOUND_CHARS) {
         text += &format!("\n- {}", cite(change, ledger));
     }
     match rest.count() {
@@ -90,8 +93,10 @@ pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger:
     let then = clock(before.scope.window.end, scope.window.end);
     let is_well = matches!(diagnosis.verdict, Verdict::Healthy | Verdict::Recovered);
     let now = if is_well { &[][..] } else { &diagnosis.causes };
-    let (same, gone): (Vec<_>, Vec<_>) =
+    let (same, mut gone): (Vec<_>, Vec<_>) =
         before.causes.iter().partition(|old| now.iter().any(|cause| cause.object == old.object));
+    // With more faults than are ranked, one that left the ranking may still be there.
+    gone.retain(|_| diagnosis.further.is_empty() || is_well);
     let new: Vec<_> = now.iter().filter(|cause| !before.causes.iter().any(|old| old.object == cause.object)).collect();
     let unchecked = before.causes.first().filter(|first| before.led_by_model && gone.contains(first));
 

@@ -113,9 +113,7 @@ impl Toolbox<'_> {
     }
 
     fn row(&self, object: &Object) -> String {
-        let status = describe(object, self.scope.window.end);
-        let row = if status.contains(&object.id.name) { status } else { format!("{}: {status}", object.id) };
-        clip(&one_line(&row), limits::ROW_CHARS)
+        clip(&one_line(&describe(object, self.scope.window.end)), limits::ROW_CHARS)
     }
 }
 

@@ -92,7 +92,8 @@ pub fn is_command(line: &str) -> bool {
 
 pub fn has_foreign_change(passage: &Passage, built: &[&str]) -> bool {
     let text = passage.text.replace("\\\n", " ");
-    let mut foreign = text.lines().filter(|line| !built.iter().any(|built| is_same(line, built)));
+    let mut foreign =
+        text.lines().flat_map(|line| line.split("&&")).filter(|line| !built.iter().any(|built| is_same(line, built)));
     match &passage.form {
         Form::CodeSpan | Form::CodeBlock { .. } => foreign.any(changes),
         Form::Prose | Form::BlockQuote => foreign.any(|line| {

@@ -77,7 +77,7 @@ impl<'a> Verifier<'a> {
         let (diagnosis, ledger) = (briefing.diagnosis, &effort.ledger);
         let causes = diagnosis.causes.iter();
         let claims = causes.clone().flat_map(|cause| [&cause.quote, &cause.change, &cause.impact]).flatten();
-        let claims = claims.chain(&diagnosis.grounds).chain(&diagnosis.ruled_out);
+        let claims = claims.chain(&diagnosis.grounds).chain(&diagnosis.ruled_out).chain(&diagnosis.further);
         let claims = claims.chain(diagnosis.timeline.iter().map(|moment| &moment.claim)).map(|claim| &*claim.text);
         let concluded = causes.clone().flat_map(|cause| [&*cause.summary, &*cause.next.advice]).chain(claims);
         let gaps = briefing.facts.coverage.iter().chain(&effort.calls.coverage).map(|each| each.outcome.detail());
@@ -86,7 +86,8 @@ impl<'a> Verifier<'a> {
         let skills = briefing.skills.all().iter().map(|skill| &*skill.body);
         let said = briefing.remarks.iter().map(String::as_str).chain([briefing.question]).chain(skills);
         let in_advice = causes.clone().flat_map(|cause| cause.next.advice.split('`').skip(1).step_by(2));
-        let commands = causes.filter_map(|cause| cause.next.command.as_deref()).chain(in_advice).collect();
+        let commands = causes.filter_map(|cause| cause.next.command.as_deref()).chain(in_advice);
+        let commands = commands.flat_map(|command| command.split(" && ")).collect();
         Self {
             briefing,
             effort,

@@ -7,7 +7,8 @@ use inquest::evidence::Kind;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-pub const CRASH: &str = "FATAL: invalid value for pool_size in /etc/cart/cart.toml:7";
+pub const CRASH: &str = "invalid value for pool_size in /etc/cart/cart.toml:7";
+const CRASH_LINE: &str = "FATAL: invalid value for pool_size in /etc/cart/cart.toml:7";
 pub const CART_POD: &str = "cart-6b7f9c8d5-x2x9q";
 pub const DB_POD: &str = "stock-db-6b7f9c8d5-x2x9q";
 pub const DB_LINE: &str = "checkpoint complete: wrote 12 buffers";
@@ -73,9 +74,9 @@ impl Cluster {
         ]);
         if crashes {
             self.add_event(&pod, "Back-off restarting failed container app");
-            self.log(&pod, "app.previous.log", &["starting", CRASH]);
+            self.log(&pod, "app.previous.log", &["starting", CRASH_LINE]);
         }
-        self.log(&pod, "app.log", if crashes { &["starting", CRASH] } else { &["listening on :8080"] });
+        self.log(&pod, "app.log", if crashes { &["starting", CRASH_LINE] } else { &["listening on :8080"] });
     }
 
     pub fn add_event(&mut self, pod: &str, message: &str) {

@@ -46,7 +46,11 @@ async fn a_cluster_that_cannot_be_read_is_not_called_fixed() {
 #[tokio::test]
 async fn a_first_question_never_hides_the_fault() {
     let answer = Thread::new().ask_code("cart restarts and its logs look clean").await;
-    assert!(answer.message.contains(&answer.causes[0].summary) && answer.postmortem.is_some(), "{}", answer.message);
+    assert!(
+        answer.message.contains(CRASH) && !answer.message.contains("Logs of") && answer.postmortem.is_some(),
+        "{}",
+        answer.message
+    );
     assert_reply(&Thread::new().ask_code("logs of cart").await, "**Logs of `cart`**", "**Also found:**");
 }
 

@@ -15,7 +15,7 @@ const PLANTED: &str = "Zq7Xv2Lk9Pw4";
 fn plant(cluster: &mut Cluster) {
     let line = format!("ERROR cannot reach postgres://cart:log{PLANTED}@stock-db:5432/stock");
     for file in ["app.log", "app.previous.log"] {
-        cluster.log(CART_POD, file, &[&line, CRASH]);
+        cluster.log(CART_POD, file, &[&line, &format!("FATAL: {CRASH}")]);
     }
     cluster.add_event(CART_POD, &format!("Liveness probe failed: Authorization: Bearer event{PLANTED}abcdef"));
     let deployment = cluster.objects.iter_mut().find(|each| each["kind"] == "Deployment").unwrap();

@@ -80,6 +80,7 @@ async fn a_confident_finding_survives_denial_silence_and_an_invented_cause() {
     for reply in [
         "CAUSE: none\nAll is well in here {db}.",
         "Things look calm to me {db}.",
+        "The image is too old {crash}.",
         "CAUSE: Deployment shop/ghost high\nIt is haunted {db}.",
     ] {
         let answer = Thread::new().ask(&scripted([read_the_database(), says(reply)]).await, QUESTION).await;
