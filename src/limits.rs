@@ -170,6 +170,30 @@ pub const MESSAGE_CHARS: usize = 1_500;
 pub const FOOTER_CHARS: usize = 280;
 pub const POSTMORTEM_LIST_ITEMS: usize = 30;
 
+// Commits, runbooks and the operator's own tools.
+
+/// Workloads whose applications and commits are sought in one round.
+pub const WORKLOADS_TRACED: usize = 5;
+/// The newest commits of one repository. Each takes a request for its diff.
+pub const COMMITS: usize = 30;
+pub const DIFFS_AT_ONCE: usize = 8;
+pub const EDITS_IN_A_COMMIT: usize = 300;
+/// One file's diff. A longer one is generated, or data.
+pub const DIFF_BYTES: usize = 64 << 10;
+/// Applications that share a name.
+pub const APPLICATIONS: usize = 20;
+/// The best matches of one search.
+pub const RUNBOOKS: usize = 10;
+pub const RUNBOOK_BYTES: usize = 256 << 10;
+/// A step that is quoted as the advice, with its command.
+pub const RUNBOOK_STEP_CHARS: usize = 380;
+/// Addresses of one name that a connection is tried to.
+pub const ADDRESSES_TRIED: usize = 3;
+/// What one of the operator's own tools prints.
+pub const OWN_OUTPUT_BYTES: usize = 64 << 10;
+pub const OWN_DESCRIPTION_CHARS: usize = 600;
+pub const MCP_LIST_PAGES: usize = 20;
+
 // Model providers.
 
 /// Further tries of one model after a passing failure.

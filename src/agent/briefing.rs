@@ -126,8 +126,12 @@ fn hypothesis(rank: usize, cause: &Cause) -> Vec<Item<'_>> {
     let mut items = vec![Item { text: heading, evidence }];
     let claims = [("Key line:", &cause.quote), ("Changed:", &cause.change), ("Impact:", &cause.impact)];
     items.extend(claims.into_iter().filter_map(|(label, claim)| Some(Item::claim(label, claim.as_ref()?))));
+    items.extend(cause.related.iter().map(|(label, claim)| Item::claim(&format!("{label}:"), claim)));
     let command = cause.next.command.as_ref().map(|command| format!(": `{command}`")).unwrap_or_default();
-    items.push(Item::plain(format!("Suggested: {}{command}", cause.next.advice)));
+    items.push(Item {
+        text: format!("Suggested: {}{command}", cause.next.advice),
+        evidence: cause.advised_by.as_slice(),
+    });
     items
 }
 

@@ -97,7 +97,7 @@ pub fn own_changes<'w>(world: &'w World, finding: &Finding, object: &ObjectRef) 
 
 fn concerns(field: &FieldChange, words: &[String]) -> bool {
     let text = format!("{} {}", field.field, field.after.as_deref().unwrap_or_default()).to_lowercase();
-    words.iter().any(|word| text.contains(word))
+    words.iter().any(|word| text.contains(word)) && !super::reading::setting::is_raised_timeout(field)
 }
 
 fn roll_back(world: &World, finding: &mut Finding, rollout: &Change, config: Option<&Change>) {
@@ -152,7 +152,7 @@ fn fix_config(world: &World, finding: &mut Finding, edit: &Change) {
 
 pub fn next_step(world: &World, finding: &Finding) -> NextStep {
     let rewritten = finding.action.as_ref().and_then(Action::rewrites).and_then(|object| world.get(object));
-    match rewritten.and_then(manager) {
+    match rewritten.and_then(|object| super::delivery::manager(world, &object.id).or_else(|| manager(object))) {
         Some(manager) if matches!(finding.action, Some(Action::RollBack { .. })) => NextStep {
             advice: format!("revert that change in {manager}, which would undo a rollback made with kubectl"),
             command: None,

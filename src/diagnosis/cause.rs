@@ -100,6 +100,8 @@ pub fn candidate<'w>(world: &'w World, root: Root) -> Option<Candidate<'w>> {
         change,
         impact: impact(world, &finding, workload, &victims),
         next: next_step(world, &finding),
+        related: Vec::new(),
+        advised_by: None,
         onset: finding.onset,
     };
     let depth = finding.depth;

@@ -53,8 +53,18 @@ pub struct Cause {
     pub quote: Option<Claim>,
     pub change: Option<Claim>,
     pub impact: Option<Claim>,
+    /// What else bears on it, each with its label: a commit that made it worse, a failed sync.
+    pub related: Vec<(&'static str, Claim)>,
     pub next: NextStep,
+    /// The runbook that the next step quotes.
+    pub advised_by: Option<Observation>,
     pub onset: Option<Timestamp>,
+}
+
+impl Cause {
+    pub(super) fn add_related(&mut self, label: &'static str, claim: Claim) {
+        self.related.push((label, claim));
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -6,12 +6,15 @@
 mod action;
 mod analyzers;
 mod attribution;
+mod background;
 mod cause;
 mod conclusion;
+mod delivery;
 mod describe;
 mod finding;
 mod ranking;
 mod reading;
+mod runbooks;
 mod verdict;
 mod wanted;
 mod wording;
@@ -33,6 +36,19 @@ pub fn diagnose(facts: &Facts, scope: &Scope) -> Diagnosis {
 pub fn recent_changes(facts: &Facts, scope: &Scope) -> Vec<Claim> {
     let world = World::new(facts, scope);
     verdict::changes_in_scope(&world).into_iter().map(|change| verdict::tell_change(&world, change)).collect()
+}
+
+/// The reads that find the applications and commits of the workloads in scope: those named, or else those changed last.
+pub fn delivery_reads(facts: &Facts, scope: &Scope) -> Vec<Read> {
+    let world = World::new(facts, scope);
+    let changed = verdict::changes_in_scope(&world).into_iter().map(|change| &change.object);
+    let others = changed.chain(world.workloads().map(|workload| &workload.id)).filter(|_| scope.subjects.is_empty());
+    delivery::reads(&world, scope.subjects.iter().chain(others))
+}
+
+/// Every application and commit that the facts hold.
+pub fn deliveries(facts: &Facts, scope: &Scope) -> Vec<Claim> {
+    delivery::claims(&World::new(facts, scope))
 }
 
 /// The container logs of a pod, workload or Service that the facts hold objects for, troubled containers first.

@@ -23,15 +23,17 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
         (Reverse((urgent, solid_nearness, each.standing, each.weight, nearness)), each.cause.onset)
     });
     let (live, over): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|each| each.standing >= Standing::AtRisk);
-    let (causes, lesser) = independent(live);
+    let (mut causes, lesser) = independent(live);
+    let background = causes.iter_mut().flat_map(|each| super::background::add(world, each)).collect();
 
     let mut diagnosis = Diagnosis {
-        timeline: timeline(world, causes.iter().chain(&over)),
+        timeline: timeline(world, causes.iter().chain(&over), background),
         overview: workloads(world),
         ..Diagnosis::default()
     };
     let idle = idle.into_iter().filter(|finding| world.in_scope(&finding.object)).map(note);
     diagnosis.ruled_out = idle.chain(harmless_changes(world, causes.iter().chain(&lesser).chain(&over))).collect();
+    diagnosis.ruled_out.splice(..0, super::background::failed_syncs(world).into_iter().filter(|_| causes.is_empty()));
     diagnosis.open_questions = gaps(world);
     diagnosis.further = lesser
         .iter()
@@ -129,8 +131,11 @@ fn harmless_changes<'w>(world: &World, faults: impl Iterator<Item = &'w Candidat
         .collect()
 }
 
-fn timeline<'w>(world: &World, faults: impl Iterator<Item = &'w Candidate<'w>>) -> Vec<Moment> {
-    let mut moments = Vec::new();
+fn timeline<'w>(
+    world: &World,
+    faults: impl Iterator<Item = &'w Candidate<'w>>,
+    mut moments: Vec<Moment>,
+) -> Vec<Moment> {
     for fault in faults {
         moments.extend(fault.changes.iter().map(|change| Moment {
             at: change.at,

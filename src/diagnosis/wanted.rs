@@ -116,6 +116,7 @@ fn further(world: &World) -> Vec<Read> {
         reads.extend(if scope.namespaces.is_empty() { Vec::new() } else { sweep(Some(namespace)) });
         reads.extend(close_up(namespace));
     }
+    reads.extend(super::background::reads(world, &findings));
     if world.objects(Kind::Ingress, None).next().is_some() {
         reads.push(Read::list(Kind::IngressClass, None));
     }

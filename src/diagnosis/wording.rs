@@ -67,7 +67,7 @@ pub fn change(change: &Change, most_fields: usize) -> String {
     format!("{} {verb}{by}{}", named(&change.object), if fields.is_empty() { fields } else { format!(" ({fields})") })
 }
 
-fn field(change: &FieldChange) -> String {
+pub fn field(change: &FieldChange) -> String {
     let is_plain = |each: char| each.is_ascii_alphanumeric() || " -./_".contains(each);
     let name = if change.field.chars().all(is_plain) && !change.field.contains(" _") {
         change.field.clone()

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Alert, Change, Coverage, Data, Kind, LogDigest, LogStream, Object, ObjectRef, Read, Runbook, Series};
+use super::{
+    Alert, Application, Change, Commit, Coverage, Data, Kind, LogDigest, LogStream, Object, ObjectRef, Output, Read,
+    Runbook, Series,
+};
 
 /// Objects and logs are kept sorted, so nothing downstream depends on the order in which they arrived.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +17,9 @@ pub struct Facts {
     pub alerts: Vec<Alert>,
     pub changes: Vec<Change>,
     pub runbooks: Vec<Runbook>,
+    pub commits: Vec<Commit>,
+    pub applications: Vec<Application>,
+    pub outputs: Vec<Output>,
     pub coverage: Vec<Coverage>,
     /// Reads that were made, or that no source offers.
     pub attempted: BTreeSet<Read>,
@@ -22,7 +28,7 @@ pub struct Facts {
 impl Facts {
     pub fn add(&mut self, data: Data) {
         match data {
-            Data::Names(_) => {}
+            Data::Names(_) | Data::OwnTools(_) => {}
             Data::Objects(objects) => self.objects.extend(objects.into_iter().map(|each| (each.id.clone(), each))),
             Data::Logs(digests) => {
                 for digest in digests {
@@ -36,6 +42,9 @@ impl Facts {
             Data::Alerts(alerts) => self.alerts.extend(alerts),
             Data::Changes(changes) => self.changes.extend(changes),
             Data::Runbooks(runbooks) => self.runbooks.extend(runbooks),
+            Data::Commits(commits) => self.commits.extend(commits),
+            Data::Applications(applications) => self.applications.extend(applications),
+            Data::Outputs(outputs) => self.outputs.extend(outputs),
         }
     }
 

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Alert, Change, Kind, LogDigest, Name, Object, ObjectRef, Origin, Redacted, Series, Signal, Span};
+use super::{
+    Alert, Application, Change, Commit, CommitSearch, Endpoint, Kind, LogDigest, Name, Object, ObjectRef, Origin,
+    Output, OwnTool, Redacted, Series, Signal, Span,
+};
 
 /// A namespace of `None` means all of them, or a kind that has none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,6 +58,29 @@ pub enum Read {
     Runbooks {
         about: String,
     },
+    /// Offered only by the source that the URL points into.
+    LinkedRunbook {
+        url: String,
+    },
+    /// Offered only by a source that holds the repository.
+    Commits(Box<CommitSearch>),
+    /// The GitOps applications of that name that own something in the namespace, wherever they live themselves.
+    Applications {
+        namespace: Name,
+        name: Name,
+    },
+    /// Whether a name resolves, and its port takes a connection.
+    Connection {
+        endpoint: Endpoint,
+        port: u16,
+    },
+    /// The operator's own tools.
+    OwnTools,
+    /// The arguments are a JSON object.
+    OwnToolCall {
+        name: String,
+        arguments: String,
+    },
 }
 
 impl Read {
@@ -69,6 +95,10 @@ impl Read {
             | Self::Metrics { namespace, .. }
             | Self::Changes { namespace } => namespace.as_ref(),
             Self::ContainerLogs { namespace, .. } | Self::NamespaceLogs { namespace, .. } => Some(namespace),
+            Self::Commits(search) => Some(&search.namespace),
+            Self::Applications { namespace, .. }
+            | Self::Connection { endpoint: Endpoint::Service { namespace, .. }, .. } => Some(namespace),
+            Self::LinkedRunbook { .. } | Self::Connection { .. } | Self::OwnTools | Self::OwnToolCall { .. } => None,
             Self::Names { .. }
             | Self::HostLogs { .. }
             | Self::PromQl { .. }
@@ -87,7 +117,12 @@ impl Read {
             Self::Metrics { .. } | Self::PromQl { .. } => "metrics",
             Self::FiringAlerts => "alerts",
             Self::Changes { .. } => "changes",
-            Self::Runbooks { .. } => "runbooks",
+            Self::Runbooks { .. } | Self::LinkedRunbook { .. } => "runbooks",
+            Self::Commits(_) => "commits",
+            Self::Applications { .. } => "syncs",
+            Self::Connection { .. } => "connections",
+            Self::OwnTools => "tools",
+            Self::OwnToolCall { .. } => "tool results",
         }
     }
 }
@@ -101,6 +136,10 @@ pub enum Data {
     Alerts(Vec<Alert>),
     Changes(Vec<Change>),
     Runbooks(Vec<Runbook>),
+    Commits(Vec<Commit>),
+    Applications(Vec<Application>),
+    OwnTools(Vec<OwnTool>),
+    Outputs(Vec<Output>),
 }
 
 impl Data {
@@ -113,6 +152,10 @@ impl Data {
             Self::Alerts(alerts) => alerts.is_empty(),
             Self::Changes(changes) => changes.is_empty(),
             Self::Runbooks(runbooks) => runbooks.is_empty(),
+            Self::Commits(commits) => commits.is_empty(),
+            Self::Applications(applications) => applications.is_empty(),
+            Self::OwnTools(tools) => tools.is_empty(),
+            Self::Outputs(outputs) => outputs.is_empty(),
         }
     }
 }
@@ -121,5 +164,8 @@ impl Data {
 pub struct Runbook {
     pub origin: Arc<Origin>,
     pub title: Redacted,
+    /// Markdown.
     pub text: Redacted,
+    /// The link by which it was read, if no search found it.
+    pub linked_as: Option<String>,
 }

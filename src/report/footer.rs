@@ -9,13 +9,14 @@ use crate::evidence::{Coverage, Facts, FailureKind, Outcome, Read, Scope};
 use crate::limits::FOOTER_CHARS;
 
 /// The reads that people ask about, and what they call them.
-const HEADLINE_READS: [(&str, &str); 8] = [
+const HEADLINE_READS: [(&str, &str); 9] = [
     ("pods", "pods"),
     ("events", "events"),
     ("logs", "logs"),
     ("host logs", "host logs"),
     ("replicasets", "rollouts"),
     ("changes", "changes"),
+    ("commits", "commits"),
     ("metrics", "metrics"),
     ("runbooks", "runbooks"),
 ];

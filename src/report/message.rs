@@ -69,14 +69,15 @@ fn lead_with(cause: &Cause, verdict: Verdict, page: &mut Page) {
     page.add(&format!("{mark} **{word} ({} confidence):** ", cause.confidence), &cause.headline, &own);
     // The next step is never what gets left out.
     let next = format!("**Next:** {}", next_step(&cause.next));
-    page.room = page.room.saturating_sub(next.chars().count() + 1);
+    page.room = page.room.saturating_sub(next.chars().count() + CITATION_CHARS / 2 + 1);
     if let Some(quote) = &cause.quote {
         page.add("", &code(&quote.text), &quote.evidence);
     }
     for (label, claim) in [("**Changed:** ", &cause.change), ("**Impact:** ", &cause.impact)] {
         claim.iter().for_each(|claim| _ = page.add_claim(label, claim));
     }
-    page.lines.push(next);
+    cause.related.iter().for_each(|(label, claim)| _ = page.add_claim(&format!("**{label}:** "), claim));
+    page.lines.push(next + &citations(&cause.advised_by, page.ledger));
 }
 
 fn without_cause(diagnosis: &Diagnosis, scope: &Scope, page: &mut Page) {

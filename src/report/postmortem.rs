@@ -59,7 +59,10 @@ pub fn postmortem(diagnosis: &Diagnosis, facts: &Facts, scope: &Scope, ledger: &
             bullets(&diagnosis.ruled_out, ledger)
         },
     );
-    let proposed = diagnosis.causes.iter().map(|cause| format!("- Proposed: {}", next_step(&cause.next)));
+    let proposed = diagnosis
+        .causes
+        .iter()
+        .map(|cause| format!("- Proposed: {}{}", next_step(&cause.next), citations(&cause.advised_by, ledger)));
     section("## Mitigation", lines(proposed.chain(["- Open: what was done, and when it took effect.".into()])));
     section("## Action items", lines(action_items(top, facts)));
     let unchanged =
@@ -156,7 +159,8 @@ fn root_cause(cause: &Cause, ledger: &mut Ledger) -> String {
     let quote =
         cause.quote.as_ref().map(|quote| format!("> {}{}", code(&quote.text), citations(&quote.evidence, ledger)));
     let change = cause.change.as_ref().map(|change| format!("Trigger: {}", cite(change, ledger)));
-    [Some(heading), quote, change].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    let related = cause.related.iter().map(|(label, claim)| format!("{label}: {}", cite(claim, ledger)));
+    [Some(heading), quote, change].into_iter().flatten().chain(related).collect::<Vec<_>>().join("\n\n")
 }
 
 fn action_items(top: Option<&Cause>, facts: &Facts) -> Vec<String> {

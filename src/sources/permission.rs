@@ -1,13 +1,17 @@
 //! What an asker may read, whichever source is asked.
 
 use super::{Found, ReadContext, ReadError};
-use crate::evidence::{Data, FailureKind, Kind, Name, Read};
+use crate::evidence::{Data, FailureKind, Kind, Name, Permitted, Read};
 
 pub fn refusal(read: &Read, context: &ReadContext) -> Option<ReadError> {
     let forbidden = |detail: String| Some(ReadError::new(FailureKind::Forbidden, detail));
     let namespace = match read {
         Read::Names { kind } | Read::Objects { kind, .. } if Kind::from_typed(kind.as_str()) == Kind::Secret => {
             return forbidden("Inquest never reads Secrets".into());
+        }
+        // Nothing says what the operator's own tools can reach.
+        Read::OwnTools | Read::OwnToolCall { .. } if context.permitted != Permitted::Everything => {
+            return forbidden("the operator's own tools are off where only some things may be read".into());
         }
         // These span namespaces, and `narrow` drops what the asker may not see.
         Read::Names { .. } | Read::FiringAlerts => return None,
@@ -47,5 +51,9 @@ pub fn narrow(found: &mut Found, context: &ReadContext) {
         Data::Alerts(alerts) => alerts.retain(|alert| allows(alert.label("namespace"))),
         Data::Metrics(series) => series.retain(|series| allows(series.label("namespace"))),
         Data::Logs(_) | Data::Changes(_) | Data::Runbooks(_) => {}
+        Data::Applications(all) => {
+            all.iter_mut().for_each(|each| each.owns.retain(|id| allows(id.namespace.as_deref())))
+        }
+        Data::Commits(_) | Data::OwnTools(_) | Data::Outputs(_) => {}
     }
 }

@@ -40,6 +40,7 @@ impl<'a> Sweep<'a> {
             for guarded in self.sources.offering(&self.context.cluster, &read) {
                 let need = match read {
                     _ if !guarded.source.is_primary() => Need::Optional,
+                    Read::Applications { .. } => Need::Optional,
                     Read::ContainerLogs { .. } => Need::UnlessStalled,
                     _ => Need::Essential,
                 };
@@ -113,5 +114,6 @@ fn put_in_order(facts: &mut Facts) {
     });
     facts.metrics.dedup_by(|a, b| a.signal.is_some() && (a.signal, a.span, &a.labels) == (b.signal, b.span, &b.labels));
     facts.alerts.sort_by(|a, b| (&a.labels, a.origin.source).cmp(&(&b.labels, b.origin.source)));
+    facts.applications.sort_by(|a, b| (&a.name, a.origin.source).cmp(&(&b.name, b.origin.source)));
     facts.changes.sort_by(|a, b| (a.at, &a.object, a.origin.source).cmp(&(b.at, &b.object, b.origin.source)));
 }

@@ -4,4 +4,5 @@ pub mod address;
 pub mod complaints;
 pub mod failure;
 pub mod ports;
+pub mod setting;
 pub mod trend;

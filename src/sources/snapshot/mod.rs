@@ -135,7 +135,7 @@ impl Source for Snapshot {
             Read::NamespaceLogs { .. } | Read::HostLogs { .. } => self.logs_of(read).next().is_some(),
             Read::Metrics { signal, span, .. } => self.metrics.contains_key(&(*signal, *span)),
             Read::FiringAlerts => self.alerts.is_some(),
-            Read::PromQl { .. } | Read::Changes { .. } | Read::Runbooks { .. } => false,
+            _ => false,
         }
     }
 
@@ -159,7 +159,7 @@ impl Source for Snapshot {
                 self.metrics(signal, span, namespace.as_ref()).ok_or_else(|| ReadError::not_offered(read))
             }
             Read::FiringAlerts => Ok(Data::Alerts(self.alerts.clone().unwrap_or_default()).into()),
-            Read::PromQl { .. } | Read::Changes { .. } | Read::Runbooks { .. } => Err(ReadError::not_offered(read)),
+            _ => Err(ReadError::not_offered(read)),
         }
     }
 

@@ -87,6 +87,10 @@ fn summary(reading: &Reading) -> String {
         Some(Data::Alerts(all)) => all.len(),
         Some(Data::Changes(all)) => all.len(),
         Some(Data::Runbooks(all)) => all.len(),
+        Some(Data::Commits(all)) => all.len(),
+        Some(Data::Applications(all)) => all.len(),
+        Some(Data::OwnTools(all)) => all.len(),
+        Some(Data::Outputs(all)) => all.len(),
     };
     format!("{} {count}", reading.coverage.outcome.label())
 }
