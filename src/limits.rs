@@ -122,6 +122,27 @@ pub const SCOPE_NAMESPACES: usize = 8;
 /// Words of a question that are looked up one by one, because no list had them.
 pub const SCOPE_LOOKUPS: usize = 3;
 
+// Log stores, AppDynamics and Grafana.
+
+/// The newest lines of a namespace or host. If it has more, the rest are sampled.
+pub const STORE_LINES: usize = 2_000;
+/// One page of lines that sound like trouble.
+pub const TROUBLE_LINES: usize = 1_000;
+pub const TROUBLE_ROUNDS: usize = 3;
+/// The commonest errors of a page, which the next round leaves out.
+pub const FLOODS_IN_A_ROUND: usize = 3;
+/// The oldest lines of each of those.
+pub const FLOOD_LINES: usize = 200;
+/// Events from which Splunk's field names are learnt.
+pub const FIELD_SAMPLE_LINES: usize = 1_000;
+/// How far back a store is searched for the clusters that it holds.
+pub const CLUSTERS_SOUGHT_FOR: SignedDuration = SignedDuration::from_mins(15);
+pub const SPLUNK_FIRST_POLL: Duration = Duration::from_millis(20);
+pub const SPLUNK_LONGEST_POLL: Duration = Duration::from_millis(500);
+/// Splunk itself cancels a job that nobody has asked about for this long.
+pub const SPLUNK_IDLE_SECONDS: i64 = 30;
+pub const APM_APPLICATIONS: usize = 10;
+
 // Logs and redaction.
 
 /// A longer line is cut.

@@ -33,7 +33,8 @@ impl Facts {
             Data::Logs(digests) => {
                 for digest in digests {
                     // Two sources may hold the same stream; the fuller copy wins.
-                    if self.logs.get(&digest.stream).is_none_or(|known| known.records < digest.records) {
+                    let read = |digest: &LogDigest| digest.records - digest.unread;
+                    if self.logs.get(&digest.stream).is_none_or(|known| read(known) < read(&digest)) {
                         self.logs.insert(digest.stream.clone(), digest);
                     }
                 }

@@ -3,15 +3,18 @@
 //! To add a source, implement [`Source`] in a new folder and add it to `registry.rs`.
 
 mod alertmanager;
+mod appdynamics;
 mod guarded;
 mod http;
 mod kubernetes;
+mod log_store;
 mod permission;
 mod prometheus;
 mod registry;
 mod remembered;
 mod snapshot;
 mod source;
+mod splunk;
 mod sweep;
 
 use std::path::Path;

@@ -9,8 +9,10 @@ use serde::Deserialize;
 
 use super::Source;
 use super::alertmanager::{self, Alertmanager};
+use super::appdynamics::{self, AppDynamics};
 use super::kubernetes::{self, Kubernetes};
 use super::prometheus::{self, Prometheus};
+use super::splunk::{self, Splunk};
 use crate::env::Env;
 use crate::evidence::{Cluster, Name};
 use crate::{file, limits};
@@ -23,6 +25,10 @@ pub struct Settings {
     prometheus: prometheus::Settings,
     #[serde(deserialize_with = "file::section")]
     alertmanager: alertmanager::Settings,
+    #[serde(deserialize_with = "file::section")]
+    appdynamics: appdynamics::Settings,
+    #[serde(deserialize_with = "file::section")]
+    splunk: splunk::Settings,
     /// For one read of one source, retries included.
     timeout_seconds: Option<NonZeroU16>,
     /// Several clusters by name, each with sources of its own.
@@ -38,10 +44,12 @@ impl Settings {
 }
 
 /// Every source that is not a cluster's own API or cloud.
-fn secondary(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn Source>>> {
+async fn secondary(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn Source>>> {
     let sources = [
         boxed(Prometheus::configured(&settings.prometheus, env)?),
         boxed(Alertmanager::configured(&settings.alertmanager, env)?),
+        boxed(AppDynamics::configured(&settings.appdynamics, settings.kubernetes.as_ref(), env).await?),
+        boxed(Splunk::configured(&settings.splunk, env)?),
     ];
     Ok(sources.into_iter().flatten().collect())
 }
@@ -69,7 +77,7 @@ pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Placed
     );
     // A store that served every cluster would mix up their namespaces of the same name.
     let own_api = settings.kubernetes.as_ref().map(|_| "kubernetes");
-    if let Some(source) = own_api.or(secondary(settings, env)?.first().map(|source| source.name())) {
+    if let Some(source) = own_api.or(secondary(settings, env).await?.first().map(|source| source.name())) {
         bail!("{source} is set for no cluster in particular: set it under each of sources.clusters that it serves");
     }
     let mut named: Vec<_> = settings.clusters.iter().collect();
@@ -84,7 +92,7 @@ pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Placed
 async fn only_cluster(settings: &Settings, env: &Env) -> anyhow::Result<Placed> {
     let ambient = kubernetes::Settings::default();
     let kubernetes = Kubernetes::configured(settings.kubernetes.as_ref().unwrap_or(&ambient), env).await?;
-    let secondary = secondary(settings, env)?;
+    let secondary = secondary(settings, env).await?;
     let kubernetes = kubernetes.context(
         "found no cluster: set KUBECONFIG or create ~/.kube/config, as for kubectl. To try Inquest without a cluster, \
          run `inquest demo`",
@@ -101,6 +109,6 @@ async fn named_cluster(name: &Name, settings: &Settings, env: &Env) -> anyhow::R
     let kubernetes = Kubernetes::configured(settings.kubernetes.as_ref().context("it needs kubernetes")?, env).await?;
     let kubernetes = kubernetes.context("it needs a kubeconfig: set KUBECONFIG")?;
     let cluster = Cluster::new(name).with_context(kubernetes.cluster.context());
-    let sources = boxed(Some(kubernetes)).into_iter().chain(secondary(settings, env)?);
+    let sources = boxed(Some(kubernetes)).into_iter().chain(secondary(settings, env).await?);
     Ok(sources.map(|source| (cluster.clone(), source)).collect())
 }

@@ -44,6 +44,7 @@ impl LogMiner {
                 templates,
                 tail,
                 unmined: 0,
+                unread: 0,
                 transcript: None,
             },
             redactor,

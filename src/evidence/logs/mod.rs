@@ -42,6 +42,8 @@ pub struct LogDigest {
     pub tail: Vec<LogLine>,
     /// Records that fitted no template once their number had reached its limit.
     pub unmined: u64,
+    /// Records that a log store has counted, and that were not fetched.
+    pub unread: u64,
     /// Every line, each after its RFC 3339 time where it had one, if a recording is being made.
     pub transcript: Option<Redacted>,
 }

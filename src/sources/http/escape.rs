@@ -29,6 +29,12 @@ pub fn promql_regex(text: &str) -> String {
     promql_string(&pattern)
 }
 
+/// An SPL string with its quotes. What SPL cannot escape becomes a wildcard, as `*` always is.
+pub fn spl_string(text: &str) -> String {
+    let escaped = text.replace('\\', r"\\").replace('"', "\\\"");
+    format!("\"{}\"", escaped.replace(|each: char| each == '`' || each.is_control(), "*"))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -49,6 +55,14 @@ mod tests {
         #[test]
         fn a_string_reads_back_as_itself(text in HOSTILE) {
             prop_assert_eq!(unquoted(&promql_string(&text)), text);
+        }
+
+        #[test]
+        fn an_spl_string_reads_back_as_itself_or_a_wildcard(text in HOSTILE) {
+            let read: String = serde_json::from_str(&spl_string(&text)).unwrap();
+            prop_assert_eq!(read.chars().count(), text.chars().count());
+            prop_assert!(read.chars().zip(text.chars()).all(|(read, given)| read == given || read == '*'));
+            prop_assert!(!read.contains('`'));
         }
 
         #[test]

@@ -101,8 +101,17 @@ impl HttpClient {
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ReadError> {
+        self.parsed(request, |body| serde_json::from_slice(body)).await
+    }
+
+    /// For a reply that is not one JSON value.
+    pub async fn parsed<T>(
+        &self,
+        request: RequestBuilder,
+        parse: impl FnOnce(&[u8]) -> serde_json::Result<T>,
+    ) -> Result<T, ReadError> {
         let parsed = self.body(&request).await.and_then(|body| {
-            serde_json::from_slice(&body).map_err(|error| {
+            parse(&body).map_err(|error| {
                 ReadError::rejected(format!("the reply is not what {} sends ({error}); check its URL", self.source))
             })
         });

@@ -1,9 +1,11 @@
 //! The sources, under their real clients.
 
 mod alertmanager;
+mod appdynamics;
 mod contract;
 mod http;
 mod kubernetes;
+mod log_stores;
 mod prometheus;
 mod real_servers;
 mod snapshot;

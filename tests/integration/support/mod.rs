@@ -1,8 +1,10 @@
 //! What the tests share: the binary, fakes and real servers on loopback.
 
+pub mod appdynamics;
 pub mod bot;
 pub mod cluster;
 pub mod google;
+pub mod log_stores;
 pub mod model;
 pub mod redis;
 pub mod slack;
