@@ -69,7 +69,7 @@ pub fn candidate<'w>(world: &'w World, root: Root) -> Option<Candidate<'w>> {
         .len();
     let doubts = usize::from(witnesses < 2)
         + usize::from(finding.tentative && change.is_none())
-        + usize::from(finding.depth == Depth::Symptom);
+        + usize::from(finding.depth <= Depth::Symptom);
     let confidence = [Confidence::High, Confidence::Medium].get(doubts).copied().unwrap_or(Confidence::Low);
 
     let workload = finding.workload.as_ref().and_then(|id| world.workload(id));

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use super::finding::{Finding, Site, Standing};
+use super::finding::{Depth, Finding, Site, Standing};
 
 /// A finding that nothing else explains.
 pub struct Root {
@@ -78,7 +78,9 @@ fn direct_effects(findings: &[Finding]) -> Vec<Vec<usize>> {
 /// What is over cannot explain what goes on, and a latent finding is not woken by one that is over.
 fn may_answer_for(cause: &Finding, site: &Site, effect: &Finding) -> bool {
     let shallower_twin = effect.breaks.first() == Some(site) && cause.depth <= effect.depth;
+    let hearsay = cause.depth == Depth::Alert && effect.depth > Depth::Alert;
     !shallower_twin
+        && !hearsay
         && match effect.standing {
             Standing::Active | Standing::AtRisk => cause.standing != Standing::Recovered,
             Standing::Recovered | Standing::Latent => {

@@ -47,9 +47,9 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
     diagnosis.verdict = match causes.first() {
         Some(top) => {
             diagnosis.ruled_out.extend(recoveries);
-            let is_hearsay = top.cause.evidence.iter().all(|each| each.witness == Witness::Alert);
+
             match top.standing {
-                Standing::Active if is_hearsay => Verdict::Inconclusive,
+                Standing::Active if top.depth == Depth::Alert => Verdict::Inconclusive,
                 Standing::Active => Verdict::Incident,
                 _ if causes.iter().any(|each| each.standing == Standing::Active) => Verdict::Incident,
                 _ => Verdict::AtRisk,

@@ -21,15 +21,12 @@ fn examine(world: &World, alert: &Alert) -> Option<Finding> {
         labels.collect::<Vec<_>>().join(" "),
         hints.collect::<String>()
     );
-    let finding = Finding::new(
-        Depth::Symptom,
-        &subject,
-        format!("Alert {} is firing for {}", code(&alert.name), title(&subject)),
-    )
-    .seen([Observation { witness: Witness::Alert, origin: alert.origin.clone(), at: alert.started_at, text }])
-    .since(alert.started_at)
-    .stemming_from_any_change()
-    .advising("check what the alert measures; nothing else that was read explains it", None);
+    let finding =
+        Finding::new(Depth::Alert, &subject, format!("Alert {} is firing for {}", code(&alert.name), title(&subject)))
+            .seen([Observation { witness: Witness::Alert, origin: alert.origin.clone(), at: alert.started_at, text }])
+            .since(alert.started_at)
+            .stemming_from_any_change()
+            .advising("check what the alert measures; nothing else that was read explains it", None);
     Some(match world.workload(&subject) {
         Some(workload) => Finding {
             workload: Some(subject.clone()),

@@ -8,19 +8,18 @@ use crate::diagnosis::world::{Workload, World};
 use crate::evidence::{Series, Signal, Span};
 
 pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
-    let (slower, failing) =
-        (worse(workload, Signal::Latency, 2.0, 0.02), worse(workload, Signal::ErrorRatio, 3.0, 0.05));
+    let (slower, failing) = (slower(workload), worse(workload, Signal::ErrorRatio, 3.0, 0.05));
     let (series, rise) = slower
         .into_iter()
         .chain(failing)
-        .max_by_key(|(series, rise)| (rise.lasting, series.signal == Some(Signal::Latency)))?;
+        .max_by_key(|(series, rise)| (rise.is_open(world.now), series.signal == Some(Signal::Latency)))?;
     let (title, words) = (workload.title(), rise.words(series));
-    let traffic = worse(workload, Signal::RequestRate, 3.0, 1.0).filter(|(_, traffic)| traffic.lasting);
+    let traffic = worse(workload, Signal::RequestRate, 3.0, 1.0).filter(|(_, traffic)| traffic.is_open(world.now));
     let has_cpu = workload.series(Signal::Cpu, Span::Window).next().is_some();
     let calm = has_cpu && worse(workload, Signal::Cpu, 2.0, 0.05).is_none();
     let what = if series.signal == Some(Signal::Latency) { "latency" } else { "error ratio" };
     let summary = match traffic {
-        _ if !rise.lasting => format!("The {what} of {title} rose {words} and has come down again"),
+        _ if !rise.is_open(world.now) => format!("The {what} of {title} rose {words} and has come down again"),
         Some((rate, traffic)) => format!(
             "{title} is overloaded: its {what} rose {words} as its requests a second rose {}",
             traffic.words(rate)
@@ -31,13 +30,15 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
         None if what == "latency" => format!("{title} is slow in itself: its latency rose {words}"),
         None => format!("{title} fails requests: its error ratio rose {words}"),
     };
+    let summary =
+        if rise.ended.is_some() && rise.is_open(world.now) { summary + "; it has only just eased" } else { summary };
     let callees = world.called_by(workload);
     let mut finding = Finding::on(Depth::Symptom, workload, summary)
         .seen(slower.into_iter().chain(failing).chain(traffic).map(|(series, rise)| rise.observation(series)))
         .since(Some(rise.onset))
         .stemming_from_any_change()
         .wanting_past_week(series.signal?)
-        .standing(if rise.lasting { Standing::Active } else { Standing::Recovered });
+        .standing(if rise.is_open(world.now) { Standing::Active } else { Standing::Recovered });
     finding.suspects.extend(callees.iter().chain([&workload.id]).cloned().map(Site::SpeedOf));
     let finding = finding.suspecting(callees);
     Some(match traffic {
@@ -48,6 +49,15 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
         None => finding
             .advising("replace its pods, and if it stays so, trace a slow request", Action::restart(&workload.id)),
     })
+}
+
+/// How its latency has risen, if it is slow now.
+pub fn slowdown<'a>(world: &World, workload: &Workload<'a>) -> Option<(&'a Series, Rise)> {
+    slower(workload).filter(|(_, rise)| rise.is_open(world.now))
+}
+
+fn slower<'a>(workload: &Workload<'a>) -> Option<(&'a Series, Rise)> {
+    worse(workload, Signal::Latency, 2.0, 0.02)
 }
 
 /// The largest rise in a signal, unless the past week has often seen that level.

@@ -132,14 +132,16 @@ impl<'a> Case<'_, 'a> {
         if passed_elsewhere || !self.open_nodes().is_empty() {
             return None;
         }
-        if selected.is_empty() && (!nodes.is_empty() || self.reasons.contains("affinity/selector")) {
+        let narrowed = selected.len() < nodes.len() && !selected.iter().any(is_worker);
+        if (selected.is_empty() || narrowed) && (!nodes.is_empty() || self.reasons.contains("affinity/selector")) {
             let by_selector = !spec.node_selector.is_empty()
-                && !nodes.iter().any(|node| has_labels(&node.meta().labels, &spec.node_selector));
+                && !nodes.iter().any(|node| is_worker(node) && has_labels(&node.meta().labels, &spec.node_selector));
+            let node = if selected.is_empty() { "node" } else { "worker node" };
             let terms = spec.affinity.iter().flat_map(|affinity| &affinity.node_affinity.required.node_selector_terms);
             let why = match by_selector {
-                true => format!("no node matches its node selector {}", code(&format_labels(&spec.node_selector))),
+                true => format!("no {node} matches its node selector {}", code(&format_labels(&spec.node_selector))),
                 false => {
-                    format!("no node matches its required node affinity {}", names(terms.map(ToString::to_string)))
+                    format!("no {node} matches its required node affinity {}", names(terms.map(ToString::to_string)))
                 }
             };
             return Some(self.cause(&why, &["nodeselector", "nodeaffinity"], "correct it, or label a node to match"));
@@ -147,12 +149,10 @@ impl<'a> Case<'_, 'a> {
         let (down, up): (Vec<_>, Vec<_>) =
             selected.into_iter().partition(|node| node.object.condition("Ready").is_some_and(|ready| !ready.is_true()));
         let (cordoned, tainted): (Vec<_>, Vec<_>) = up.into_iter().partition(|node| node.spec.unschedulable);
-        let is_worker = |node: &&View<Node>| {
-            !node.meta().labels.keys().any(|label| label.ends_with("/control-plane") || label.ends_with("/master"))
-        };
+
         let taints: Vec<_> = tainted
             .iter()
-            .filter(is_worker)
+            .filter(|node| is_worker(node))
             .flat_map(|node| &node.spec.taints)
             .filter(|taint| taint.repels(&spec.tolerations))
             .collect();
@@ -186,7 +186,7 @@ impl<'a> Case<'_, 'a> {
         }
         if let Some(node) = cordoned
             .iter()
-            .find(is_worker)
+            .find(|node| is_worker(node))
             .or(cordoned.first().filter(|_| down.is_empty() && tainted.is_empty()))
             .filter(|_| down.is_empty())
         {
@@ -327,6 +327,13 @@ impl<'a> Case<'_, 'a> {
             .suspecting_site(Site::RoomFor(self.workload.id.clone())),
         )
     }
+}
+
+fn is_worker(node: &View<Node>) -> bool {
+    let roles = node.meta().labels.iter().filter_map(|(key, value)| {
+        key.strip_prefix("node-role.kubernetes.io/").or((key == "kubernetes.io/role").then_some(value))
+    });
+    !roles.into_iter().any(|role| matches!(role, "control-plane" | "master"))
 }
 
 fn fits_affinity(spec: &PodSpec, node: &View<Node>) -> bool {

@@ -11,14 +11,15 @@ const NOTICEABLE: f64 = 0.1;
 const SEVERE: f64 = 0.5;
 
 pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
-    let levels = workload
-        .live_series(Signal::CpuThrottling)
-        .filter_map(|series| Some((series, trend::current(&series.samples)?)));
-    let (series, level) =
-        levels.max_by(|(_, one), (_, other)| one.total_cmp(other)).filter(|(_, level)| *level >= NOTICEABLE)?;
+    let levels = workload.live_series(Signal::CpuThrottling).filter_map(|series| {
+        let rise = rise(&series.samples, 2.5, NOTICEABLE).filter(|rise| rise.is_open(world.now));
+        Some((series, rise, rise.map(|rise| rise.after).or(trend::current(&series.samples))?))
+    });
+    let (series, rise, level) =
+        levels.max_by(|one, other| one.2.total_cmp(&other.2)).filter(|(.., level)| *level >= NOTICEABLE)?;
     let container = workload.measured_container(series)?;
     let limit = container.resources.limits.get("cpu")?;
-    let rise = rise(&series.samples, 2.5, NOTICEABLE * 0.8).filter(|rise| rise.lasting);
+
     let usual = workload
         .series(Signal::CpuThrottling, Span::PastWeek)
         .filter_map(|series| trend::median(&series.samples))
@@ -53,5 +54,6 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
         if is_news || level >= SEVERE && !usual { vec![Site::SpeedOf(workload.id.clone())] } else { Vec::new() };
     let active = level >= SEVERE && (is_news || !usual && world.scope.subjects.contains(&workload.id))
         || lowered && level >= SEVERE / 2.0;
-    Some(finding.standing(if active { Standing::Active } else { Standing::Latent }))
+    let eased = rise.is_some_and(|rise| rise.ended.is_some());
+    Some(finding.standing(if active && !eased { Standing::Active } else { Standing::Latent }))
 }

@@ -1,9 +1,11 @@
 //! Tells a spike from a step from a climb, with medians so that one odd sample decides nothing.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::evidence::object::format_bytes;
 use crate::evidence::{Observation, Sample, Series, Signal, Witness};
+
+const SETTLING: SignedDuration = SignedDuration::from_mins(10);
 
 /// A rise from one level to another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,8 +13,8 @@ pub struct Rise {
     pub before: f64,
     pub after: f64,
     pub onset: Timestamp,
-    /// False for a spike, which came down again.
-    pub lasting: bool,
+    /// When a spike came down again.
+    pub ended: Option<Timestamp>,
 }
 
 pub fn median(samples: &[Sample]) -> Option<f64> {
@@ -54,7 +56,8 @@ pub fn rise(samples: &[Sample], factor: f64, least: f64) -> Option<Rise> {
     } else {
         samples.iter().skip(2).position(high)? + 2
     };
-    Some(Rise { before, after: level, onset: samples.get(split)?.at, lasting })
+    let ended = samples.iter().rfind(|sample| high(sample)).map(|sample| sample.at).filter(|_| !lasting);
+    Some(Rise { before, after: level, onset: samples.get(split)?.at, ended })
 }
 
 /// Growth a second, if the recent samples climb steadily and are not levelling off.
@@ -92,13 +95,19 @@ pub fn format(signal: Option<Signal>, value: f64) -> String {
 }
 
 impl Rise {
+    /// It goes on, or has been down for less time than it was up, which is too soon to call it over.
+    pub fn is_open(&self, now: Timestamp) -> bool {
+        self.ended.is_none_or(|ended| now.duration_since(ended) < ended.duration_since(self.onset).min(SETTLING))
+    }
+
     /// "from 5 ms to 720 ms".
     pub fn words(&self, series: &Series) -> String {
         format!("from {} to {}", format(series.signal, self.before), format(series.signal, self.after))
     }
 
     pub fn observation(&self, series: &Series) -> Observation {
-        let course = if self.lasting { "and stayed there" } else { "and came down again" };
+        let course =
+            self.ended.map_or("and stayed there".into(), |at| format!("and came down after {}", at.strftime("%FT%TZ")));
         observe(
             series,
             Some(self.onset),
@@ -129,11 +138,11 @@ mod tests {
     fn a_step_has_an_onset_and_a_spike_does_not_last() {
         let step =
             rise(&series((0..30).map(|index| if index >= 20 || index == 4 { 9.0 } else { 1.0 })), 2.0, 1.0).unwrap();
-        assert_eq!((step.lasting, step.onset.as_second(), step.before, step.after), (true, 200, 1.0, 9.0));
+        assert_eq!((step.ended, step.onset.as_second(), step.before, step.after), (None, 200, 1.0, 9.0));
 
         let spike =
             rise(&series((0..30).map(|index| if (14..18).contains(&index) { 9.0 } else { 1.0 })), 2.0, 1.0).unwrap();
-        assert_eq!((spike.lasting, spike.onset.as_second()), (false, 140));
+        assert_eq!((spike.onset.as_second(), spike.ended.unwrap().as_second()), (140, 170));
 
         assert_eq!(rise(&series([9.0; 30]), 2.0, 1.0), None);
     }
