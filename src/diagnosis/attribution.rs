@@ -143,7 +143,7 @@ fn fix_config(world: &World, finding: &mut Finding, edit: &Change) {
     });
     let restart = Action::restart(&finding.object);
     let edit_it = Action::Edit(edit.object.clone());
-    finding.summary = format!("{}, since {} was edited", finding.summary, named(&edit.object));
+    finding.summary = format!("{}, after an edit to {}", finding.summary, named(&edit.object));
     finding.advice =
         format!("correct {} and restart; a rollback would not undo the edit", place.unwrap_or("the config".into()));
     finding.action = Some(restart.map_or(edit_it.clone(), |restart| edit_it.then(restart)));

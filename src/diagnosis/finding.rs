@@ -36,8 +36,8 @@ pub struct Finding {
 /// On one workload, a deeper finding explains a shallower one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Someone else says that something is off.
-    Alert,
+    /// Something may be off: an alert says so, or a log has gone quiet.
+    Hint,
     /// Something is off: pods are missing, requests are slow.
     Symptom,
     /// How it fails: this crash, that refused connection.

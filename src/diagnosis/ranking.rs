@@ -78,7 +78,7 @@ fn direct_effects(findings: &[Finding]) -> Vec<Vec<usize>> {
 /// What is over cannot explain what goes on, and a latent finding is not woken by one that is over.
 fn may_answer_for(cause: &Finding, site: &Site, effect: &Finding) -> bool {
     let shallower_twin = effect.breaks.first() == Some(site) && cause.depth <= effect.depth;
-    let hearsay = cause.depth == Depth::Alert && effect.depth > Depth::Alert;
+    let hearsay = cause.depth == Depth::Hint && effect.depth > Depth::Hint;
     !shallower_twin
         && !hearsay
         && match effect.standing {

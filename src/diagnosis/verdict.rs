@@ -49,7 +49,7 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
             diagnosis.ruled_out.extend(recoveries);
 
             match top.standing {
-                Standing::Active if top.depth == Depth::Alert => Verdict::Inconclusive,
+                Standing::Active if top.depth == Depth::Hint => Verdict::Inconclusive,
                 Standing::Active => Verdict::Incident,
                 _ if causes.iter().any(|each| each.standing == Standing::Active) => Verdict::Incident,
                 _ => Verdict::AtRisk,

@@ -46,7 +46,7 @@ fn wrong_setting(workload: &Workload, dependency: &Dependency, problem: &str, ad
     };
     Finding::on(Depth::Cause, workload, summary)
         .blaming(dependency.holder.clone())
-        .stemming_from(&[&dependency.setting, &dependency.address.host])
+        .stemming_from(&dependency.setting.split('/').chain([&*dependency.address.host]).collect::<Vec<_>>())
         .advising(advice, action)
 }
 

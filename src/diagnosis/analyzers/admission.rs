@@ -6,7 +6,7 @@ use crate::diagnosis::wording::{between, named, names};
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::object::{Controller, Event, Job, Quota, Typed, View, Webhooks};
 use crate::evidence::text::code;
-use crate::evidence::{Kind, Object, ObjectRef, Witness};
+use crate::evidence::{ChangeKind, Kind, Object, ObjectRef, Witness};
 
 const WEBHOOKS: [Kind; 2] = [Kind::ValidatingWebhookConfiguration, Kind::MutatingWebhookConfiguration];
 
@@ -102,15 +102,17 @@ fn refusal(world: &World, workload: &Workload, message: &str) -> Finding {
                 .seen(range.map(|range| range.observe(Witness::Spec, None, "bounds the resources of each container")))
                 .stemming_from(&["request", "limit"])
                 .wanting([Kind::LimitRange], namespace)
-                .advising_edit("bring its resources within the range, or widen the range");
-        return range.map_or(finding.clone(), |range| finding.blaming(range.id.clone()));
+                .blaming(range.map_or(&workload.id, |range| &range.id).clone());
+        return finding.advising_edit("widen the range, or bring its resources within it");
     }
     if let Some(level) = between(message, "violates PodSecurity \"", "\"") {
         let enforcer = world.id(Kind::Namespace, None, namespace.unwrap_or_default());
+        let tightened = world.changes(&enforcer).iter().any(|change| change.kind == ChangeKind::Edited);
         return refused(format!("they violate the namespace's Pod Security level {}", code(level)))
             .seen(spec_of(&enforcer, format!("enforces Pod Security level {level}")))
             .stemming_from(&["securitycontext", "host", "volume ", "container "])
-            .advising_edit("meet the level in its security context, or relax the namespace's label");
+            .advising_edit("meet the level in its security context, or relax the namespace's label")
+            .blaming(if tightened { enforcer } else { workload.id.clone() });
     }
     if let Some(name) = between(message, "webhook \"", "\"") {
         return webhook(world, name, message, &refused);

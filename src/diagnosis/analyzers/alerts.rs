@@ -22,7 +22,7 @@ fn examine(world: &World, alert: &Alert) -> Option<Finding> {
         hints.collect::<String>()
     );
     let finding =
-        Finding::new(Depth::Alert, &subject, format!("Alert {} is firing for {}", code(&alert.name), title(&subject)))
+        Finding::new(Depth::Hint, &subject, format!("Alert {} is firing for {}", code(&alert.name), title(&subject)))
             .seen([Observation { witness: Witness::Alert, origin: alert.origin.clone(), at: alert.started_at, text }])
             .since(alert.started_at)
             .stemming_from_any_change()

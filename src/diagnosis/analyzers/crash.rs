@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::blame::blame;
+use super::blame::{Error, blame};
 use super::probes::killing_probe;
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Quote, Standing};
@@ -119,17 +119,26 @@ pub fn raising_memory(finding: Finding, workload: &Workload, container: &str, li
 fn crash(world: &World, workload: &Workload, instance: &Instance, exit: &Exit) -> Finding {
     let restarted = instance.status.running_since().is_some();
     let own_log = workload.log(instance, false).filter(|digest| !restarted && digest.records > 0);
-    let words = own_log.or(workload.log(instance, true)).and_then(last_words);
+    // With its last run's log lost, an error of the new run is the next best thing.
+    let again =
+        || workload.log(instance, false).and_then(last_words).filter(|(line, _)| line.severity >= Severity::Error);
+    let words = own_log.or(workload.log(instance, true)).and_then(last_words).or_else(again);
+    let stated = Error { gist: &exit.message, whole: &exit.message };
+    let error = words.as_ref().map_or(stated, |(line, _)| Error::from(*line));
     let message = || Some(Quote { text: exit.message.lines().last()?.into(), evidence: instance.observation() });
     let is_error = words.as_ref().is_none_or(|(line, _)| line.severity > Severity::Info);
     let quote = words.map(|(_, quote)| quote).or_else(message);
 
-    let mut finding =
-        blame(world, workload, quote.as_ref().filter(|_| exit.exit_code != 0).map_or("", |quote| &quote.text));
+    let mut finding = blame(
+        world,
+        workload,
+        if exit.exit_code == 0 { Error::default() } else { error },
+        onset(world, instance, exit),
+    );
     let verb = if instance.is_init() || instance.pod.is_finished() { "fails" } else { "crash-loops" };
     let because = match finding.summary.as_str() {
         "" if exit.exit_code == 0 => ": its process ends instead of staying in the foreground".into(),
-        "" if quote.is_none() => ", and logs nothing".into(),
+        "" if quote.is_none() => "; no log of that run was found".into(),
         "" => String::new(),
         predicate => format!(" because it {predicate}"),
     };

@@ -7,7 +7,8 @@ use crate::diagnosis::finding::{Depth, Finding, Standing};
 use crate::diagnosis::reading::complaints::{self, Complaint, Course};
 use crate::diagnosis::reading::failure::Failure;
 use crate::diagnosis::world::{Workload, World};
-use crate::evidence::{ChangeKind, Kind, LogStream, Severity};
+use crate::evidence::text::code;
+use crate::evidence::{ChangeKind, Kind, LogDigest, LogStream, ObjectRef, Severity};
 
 /// A workload may be failing against several things at once.
 const FINDINGS_PER_WORKLOAD: usize = 3;
@@ -36,27 +37,28 @@ fn of_workload(world: &World, workload: &Workload) -> Vec<Finding> {
 
 fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Finding> {
     let template = complaint.template;
-    let mut finding =
-        blame(world, workload, &complaint.line().gist).quoting(Some(complaint.quote())).since(complaint.onset);
+    let mut finding = blame(world, workload, complaint.line().into(), complaint.onset).quoting(Some(complaint.quote()));
     finding.congenital = complaint.course == Course::FromStart;
     let is_error = template.severity >= Severity::Error;
-    let changed = own_changes(world, &finding, &workload.id).iter().any(|change| change.kind != ChangeKind::Restart);
+    let changed = own_changes(world, &finding.clone().stemming_from_any_change(), &workload.id)
+        .iter()
+        .any(|change| change.kind != ChangeKind::Restart);
     let specific =
         complaint.failure.is_some_and(|failure| !matches!(failure, Failure::WrongRoute | Failure::ServerError));
     let inside = finding.object != workload.id && finding.object.kind != Kind::External;
     let matters = match complaint.course {
-        Course::New => is_error || template.count >= 5,
+        Course::New => is_error || template.count >= 5 && (specific || complaint.share() >= 0.3),
         Course::FromStart if changed => is_error || template.count >= 5,
+        _ if !is_error => specific && template.count >= 5 && complaint.share() >= 0.8,
         _ => {
-            is_error
-                && (specific && complaint.share() >= 0.3
-                    || complaint.failure.is_some() && inside
-                    || template.severity == Severity::Fatal)
+            specific && complaint.share() >= 0.3
+                || complaint.failure.is_some() && inside && complaint.share() >= 0.1
+                || template.severity == Severity::Fatal
         }
     };
     let standing = match (complaint.ongoing, matters && !complaint.sounds_harmless()) {
         (true, true) => Standing::Active,
-        (true, false) if is_error => Standing::Latent,
+        (true, false) if is_error || template.count >= 5 => Standing::Latent,
         (false, true) if complaint.course == Course::New && template.count >= 3 => Standing::Recovered,
         _ => return None,
     };
@@ -70,14 +72,15 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
         (Standing::Recovered, _) => "logged a burst of errors, which has stopped",
         _ if !unexplained => &finding.summary,
         _ if template.severity == Severity::Fatal => "logged a fatal error and is still running",
-        _ => "has started to log errors",
+        _ if is_error => "has started to log errors",
+        _ => "has started to log warnings",
     };
     finding.summary = format!("{} {predicate}", workload.title());
     if standing == Standing::Latent {
         finding.breaks.clear();
         finding.suspects.clear();
     }
-    if unexplained && complaint.failure.is_some() {
+    if unexplained && (complaint.failure.is_some() || !is_error) {
         finding.depth = Depth::Symptom;
     }
     if let LogStream::Container { pod, container, .. } = &complaint.digest.stream
@@ -87,5 +90,22 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
             Action::Logs { pod: workload.id.sibling(Kind::Pod, pod), container: container.clone(), previous: false };
         finding = finding.advising("read the errors in full, and take them to its owners", logs);
     }
+    if let Some(pod) = lone_replica(workload, complaint).filter(|_| standing == Standing::Active && !changed) {
+        finding.summary += &format!(", in pod {} only", code(&pod.name));
+        let finding = finding.blaming(workload.id.clone());
+        return Some(finding.advising("replace that pod, since the others are fine", Action::Delete(pod)));
+    }
     Some(finding.standing(standing))
+}
+
+/// The pod that complains, if the other replicas are at work and do not.
+fn lone_replica(workload: &Workload, complaint: &Complaint) -> Option<ObjectRef> {
+    let LogStream::Container { pod, container, .. } = &complaint.digest.stream else { return None };
+    let replicas = workload.instances().filter(|each| each.spec.name == *container && each.pod.id().name != *pod);
+    let logs: Vec<_> = replicas.filter_map(|replica| workload.log(&replica, false)).collect();
+    let is_clean =
+        |log: &&LogDigest| log.records >= 10 && log.templates.iter().all(|each| each.shape != complaint.template.shape);
+    // A StatefulSet's pods have roles and data of their own, which replacing one does not cure.
+    let alike = workload.id.kind == Kind::Deployment && complaint.template.count >= 5;
+    (alike && !logs.is_empty() && logs.iter().all(is_clean)).then(|| workload.id.sibling(Kind::Pod, pod))
 }

@@ -13,6 +13,7 @@ mod crash;
 mod custom_resources;
 mod disruption_budget;
 mod eviction;
+mod gateway;
 mod image;
 mod jobs;
 mod latency;
@@ -27,7 +28,9 @@ mod quota;
 mod routes;
 mod scheduling;
 mod services;
+mod silence;
 mod throttling;
+mod waiting_init;
 
 use super::finding::Finding;
 use super::world::{Workload, World};
@@ -46,10 +49,13 @@ const ANALYZERS: &[Analyzer] = &[
     OfWorkload(image::analyze),
     OfWorkload(container_setup::analyze),
     OfWorkload(crash::analyze),
+    OfWorkload(waiting_init::analyze),
+    OfWorkload(silence::analyze),
     OfWorkload(probes::analyze),
     OfWorkload(eviction::analyze),
     OfWorkload(jobs::analyze),
     OfWorkload(availability::analyze),
+    OfWorkload(gateway::analyze),
     OfWorkload(throttling::analyze),
     OfWorkload(memory_growth::analyze),
     OfWorkload(latency::analyze),

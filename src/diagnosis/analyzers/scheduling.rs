@@ -258,7 +258,7 @@ impl<'a> Case<'_, 'a> {
             );
             self.cause(
                 &format!("its host port {ports} is taken on every node that is left"),
-                &["hostport", "hostnetwork"],
+                &["port ", "hostnetwork"],
                 "drop the host port, or run one pod a node",
             )
         } else {

@@ -98,12 +98,17 @@ pub fn in_error(line: &str, is_known: &dyn Fn(&str) -> bool) -> Vec<Address> {
             candidate.address.port = word_at(Some(index + 2)).parse().ok();
         }
         let Address { host, port } = &candidate.address;
+        // Dotted field names, as in `http.path=/`, look like hosts.
+        if port.is_none() && host.contains('.') && line.contains(&format!("{word}=")) {
+            continue;
+        }
         let introduced = BEFORE_A_HOST.iter().position(|each| *each == before);
         let is_resolver = *port == Some(53) && before == "on";
         if is_resolver || BEFORE_THE_CALLER.contains(&before) && port.is_none() && is_ip(host) {
             continue;
         }
-        let looked_up = introduced.is_some_and(|position| position < 8);
+        let looked_up = introduced.is_some_and(|position| position < 8)
+            || before == "for" && word_at(index.checked_sub(2)) == "instance";
         let rank = match () {
             () if is_known(host)
                 && (port.is_some() || candidate.in_url || introduced.is_some() || host.contains('.')) =>

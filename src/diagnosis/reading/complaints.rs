@@ -7,7 +7,7 @@ use crate::diagnosis::finding::Quote;
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::text::{clip, count};
 use crate::evidence::{LogDigest, LogLine, LogStream, LogTemplate, Observation, Severity, Witness};
-use crate::limits::EVIDENCE_LOG_CHARS;
+use crate::limits::{EVIDENCE_LOG_CHARS, QUOTE_CHARS};
 
 /// Errors this soon after a process starts belong to its start.
 const START_UP_SECONDS: i64 = 20;
@@ -79,16 +79,22 @@ pub fn in_stream<'a>(
     started: Option<Timestamp>,
 ) -> impl Iterator<Item = Complaint<'a>> {
     digest.templates.iter().filter_map(move |template| {
-        let failure = (template.severity >= Severity::Warning).then(|| Failure::of(&template.last.gist))?;
         let (course, onset) = course(world, digest, template, started);
-        (template.severity >= Severity::Error || failure.is_some()).then(|| Complaint {
-            digest,
-            template,
-            failure,
-            course,
-            onset,
-            ongoing: is_ongoing(world, digest, template, failure),
-        })
+        let persistent = course == Course::New && template.count >= 5;
+        let line = &template.last.gist;
+        // In an access log only a 5xx is the server's own failure.
+        let is_access = line.contains(" HTTP/") && line.contains('"');
+        if template.severity < Severity::Error && (is_access || template.severity == Severity::Info && !persistent) {
+            return None;
+        }
+        let failure = Failure::of(line);
+        let is_complaint = match template.severity {
+            Severity::Info => failure.is_some_and(|failure| failure.is_of_the_network() || failure.is_grave()),
+            Severity::Warning => failure.is_some() || persistent,
+            Severity::Error | Severity::Fatal => true,
+        };
+        let ongoing = is_ongoing(world, digest, template, failure, course);
+        is_complaint.then_some(Complaint { digest, template, failure, course, onset, ongoing })
     })
 }
 
@@ -96,7 +102,7 @@ fn seconds(from: Option<Timestamp>, to: Option<Timestamp>) -> Option<f64> {
     Some(to?.duration_since(from?).as_secs_f64())
 }
 
-fn mean_interval(template: &LogTemplate) -> f64 {
+pub fn mean_interval(template: &LogTemplate) -> f64 {
     seconds(template.first.at, template.last.at).unwrap_or(0.0) / template.count.saturating_sub(1).max(1) as f64
 }
 
@@ -159,18 +165,24 @@ fn surge(template: &LogTemplate) -> Option<Timestamp> {
     })
 }
 
-fn is_ongoing(world: &World, digest: &LogDigest, template: &LogTemplate, failure: Option<Failure>) -> bool {
-    let records_since = digest.records.saturating_sub(template.last.index + 1);
+fn is_ongoing(
+    world: &World,
+    digest: &LogDigest,
+    template: &LogTemplate,
+    failure: Option<Failure>,
+    course: Course,
+) -> bool {
+    let usual_gap = (template.last.index - template.first.index + 1) / template.count.max(1);
+    // Too little has been logged since to show that it has stopped, as when no traffic has come.
+    let unrefuted = digest.records.saturating_sub(template.last.index + 1) <= 3 * usual_gap.saturating_sub(1).min(100);
     let Some(silence) = seconds(template.last.at, Some(world.now)) else {
-        return template.severity == Severity::Fatal
-            || records_since <= 4 * (template.last.index - template.first.index + 1) / template.count;
+        return template.severity == Severity::Fatal || unrefuted;
     };
-    let lasting =
-        template.count < 3 && (template.severity == Severity::Fatal || failure.is_some_and(Failure::is_grave));
-    let recurring = template.count >= 3 && silence <= (4.0 * mean_interval(template)).max(45.0);
-    let fine_since =
-        digest.templates.iter().any(|other| other.severity == Severity::Info && other.last.index > template.last.index);
-    lasting || recurring || !fine_since && silence < 600.0 && template.count >= 3
+    if template.count >= 3 {
+        return silence <= (4.0 * mean_interval(template)).max(45.0) || unrefuted && silence < 600.0;
+    }
+    let fresh = silence < if course == Course::New { 300.0 } else { 60.0 };
+    template.severity == Severity::Fatal || failure.is_some_and(|failure| failure.is_grave() || unrefuted && fresh)
 }
 
 impl Complaint<'_> {
@@ -223,10 +235,22 @@ pub fn last_words(digest: &LogDigest) -> Option<(&LogLine, Quote)> {
         (severity + kind - noise - (*from_end).min(6) as i32, std::cmp::Reverse(*from_end))
     };
     let (_, line) = digest.tail.iter().rev().filter(|line| !line.gist.is_empty()).enumerate().max_by_key(telling)?;
-    Some((line, quote(digest, line, "before it exited")))
+    let mut quote = quote(digest, line, "before it exited");
+    // A program often explains itself over several lines.
+    let after: Vec<_> = digest
+        .tail
+        .iter()
+        .filter(|each| each.index > line.index && !each.gist.is_empty())
+        .take(4)
+        .map(|each| clip(&each.gist, QUOTE_CHARS))
+        .collect();
+    if !after.is_empty() {
+        quote.evidence.text += &format!("\nThen: {}", after.join("\n"));
+    }
+    Some((line, quote))
 }
 
-fn quote(digest: &LogDigest, line: &LogLine, when: &str) -> Quote {
+pub fn quote(digest: &LogDigest, line: &LogLine, when: &str) -> Quote {
     let stream = match &digest.stream {
         LogStream::Container { namespace, pod, container, .. } => format!("{namespace}/{pod}, container {container}"),
         LogStream::Host { host, unit } => format!("{unit} on {host}"),

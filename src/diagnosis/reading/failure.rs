@@ -3,6 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
     KubernetesForbidden,
+    MissingSetting,
     NameNotFound,
     CertificateExpired,
     Tls,
@@ -34,6 +35,19 @@ pub enum Failure {
 const PHRASES: &[(Failure, &[&str])] = &[
     (Failure::KubernetesForbidden, &["system:serviceaccount:+cannot "]),
     (
+        Failure::MissingSetting,
+        &[
+            "resolve placeholder",
+            "environment variable+not set",
+            "environment variable+required",
+            "environment variable+missing",
+            "missing required+env",
+            "missing required config",
+            "unbound variable",
+            "parameter not set",
+        ],
+    ),
+    (
         Failure::NameNotFound,
         &[
             "no such host",
@@ -57,6 +71,8 @@ const PHRASES: &[(Failure, &[&str])] = &[
             "resolving timed out",
             "produced zero addresses",
             "unknown host",
+            "unable to find instance",
+            "no servers available for",
         ],
     ),
     (Failure::CertificateExpired, &["certificate+expired", "cert_has_expired", "certificateexpired"]),
@@ -82,6 +98,7 @@ const PHRASES: &[(Failure, &[&str])] = &[
         Failure::ConnectionsExhausted,
         &[
             "too many connections",
+            "max_user_connections",
             "too many clients",
             "max number of clients",
             "connection slots",
@@ -132,13 +149,14 @@ const PHRASES: &[(Failure, &[&str])] = &[
             "read only replica",
             "read-only transaction",
             "--read-only",
+            "--super-read-only",
             "read-only mode",
             "notwritableprimary",
             "readonly database",
         ],
     ),
     (Failure::DiskFull, &["no space left", "enospc", "disk full", "disk is full", "disk quota exceeded"]),
-    (Failure::PortInUse, &["address already in use", "address in use", "eaddrinuse"]),
+    (Failure::PortInUse, &["address already in use", "port+already in use", "address in use", "eaddrinuse"]),
     (
         Failure::FilePermission,
         &[
@@ -188,6 +206,9 @@ const PHRASES: &[(Failure, &[&str])] = &[
         Failure::Unreachable,
         &[
             "no route to host",
+            "communications link failure",
+            "could not be established",
+            "broken pipe",
             "unreachable",
             "connection reset",
             "econnreset",
@@ -235,7 +256,8 @@ const HARMLESS: [&str; 24] = [
 
 impl Failure {
     pub fn of(line: &str) -> Option<Self> {
-        let line = line.to_ascii_lowercase();
+        // "timeout=30s" is a setting, not something that happened.
+        let line = line.to_ascii_lowercase().replace("timeout=", "").replace("timeout_", "");
         let said = |phrase: &&str| phrase.split('+').all(|part| line.contains(part));
         let by_phrase = PHRASES.iter().find(|(_, phrases)| phrases.iter().any(said)).map(|(failure, _)| *failure);
         by_phrase.or_else(|| match status(&line)? {

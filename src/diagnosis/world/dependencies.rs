@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Workload, World};
 use crate::diagnosis::reading::address::{self, Address};
-use crate::evidence::object::{ConfigMap, Container, Service};
+use crate::evidence::object::{ConfigMap, Container, PodSpec, Port, Service};
 use crate::evidence::{Kind, ObjectRef, Observation, Witness};
 use crate::limits::DEPENDENCIES_PER_WORKLOAD;
 
@@ -55,36 +55,62 @@ impl Dependency {
 
 pub(super) fn of(world: &World, workload: &Workload) -> Vec<Dependency> {
     let Some(spec) = workload.spec() else { return Vec::new() };
+    let command_lines: Vec<String> = spec.all_containers().map(command_line).collect();
+    let mut settings = settings(world, workload, spec);
+    settings.extend(command_lines.iter().map(|value| Setting { holder: &workload.id, name: "its command", value }));
+
+    let is_service = |name: &str| world.get(&workload.id.sibling(Kind::Service, name)).is_some();
     let mut found: Vec<Dependency> = Vec::new();
-    let mut scan = |holder: &ObjectRef, setting: &str, value: &str| {
-        let is_service = |name: &str| world.get(&workload.id.sibling(Kind::Service, name)).is_some();
-        for address in address::in_setting(setting, value, &is_service) {
+    for setting in &settings {
+        for mut address in address::in_setting(setting.name, setting.value, &is_service) {
+            let mut name = setting.name.to_owned();
+            if let Some((port_setting, port)) = port_beside(setting, &settings).filter(|_| address.port.is_none()) {
+                address.port = Some(port);
+                name = format!("{name}/{port_setting}");
+            }
             if found.len() < DEPENDENCIES_PER_WORKLOAD && !found.iter().any(|known| known.address == address) {
                 let target = world.resolve(&workload.id, &address.host);
-                found.push(Dependency { address, target, setting: setting.into(), holder: holder.clone() });
+                found.push(Dependency { address, target, setting: name, holder: setting.holder.clone() });
             }
         }
-    };
-    let config_map = |name: &str| world.view::<ConfigMap>(&workload.id.sibling(Kind::ConfigMap, name));
-    let mut read_by_key = Vec::new();
-    for container in spec.all_containers() {
-        for variable in &container.env {
-            scan(&workload.id, &variable.name, &variable.value);
-            if let Some((Kind::ConfigMap, from)) = variable.source()
-                && let Some(config) = config_map(&from.name)
-            {
-                scan(config.id(), &from.key, config.data.get(&from.key).map_or("", String::as_str));
-                read_by_key.push(&from.name);
-            }
-        }
-        scan(&workload.id, "its command", &command_line(container));
-    }
-    let whole =
-        spec.uses().filter(|(kind, name)| *kind == Kind::ConfigMap && !read_by_key.iter().any(|read| read == name));
-    for config in whole.filter_map(|(_, name)| config_map(name)) {
-        config.data.iter().for_each(|(key, value)| scan(config.id(), key, value));
     }
     found
+}
+
+struct Setting<'a> {
+    holder: &'a ObjectRef,
+    name: &'a str,
+    value: &'a str,
+}
+
+/// Its variables, then the keys of the ConfigMaps that it takes whole, less those that a variable overrides.
+fn settings<'a>(world: &World<'a>, workload: &'a Workload, spec: &'a PodSpec) -> Vec<Setting<'a>> {
+    let config_map = |name: &str| world.view::<ConfigMap>(&workload.id.sibling(Kind::ConfigMap, name));
+    let variables = || spec.all_containers().flat_map(|container| &container.env);
+    let own = variables().filter_map(|variable| match variable.source() {
+        None => Some(Setting { holder: &workload.id, name: &variable.name, value: &variable.value }),
+        Some((Kind::ConfigMap, from)) => {
+            let config = config_map(&from.name)?;
+            Some(Setting { holder: config.id(), name: &variable.name, value: config.body.data.get(&from.key)? })
+        }
+        Some(_) => None,
+    });
+    let by_key = |name: &str| variables().any(|variable| variable.source().is_some_and(|(_, from)| from.name == name));
+    let whole = spec
+        .uses()
+        .filter(|(kind, name)| *kind == Kind::ConfigMap && !by_key(name))
+        .filter_map(|(_, name)| config_map(name));
+    let keys = whole.flat_map(|config| {
+        config.body.data.iter().map(move |(name, value)| Setting { holder: config.id(), name, value })
+    });
+    own.chain(keys.filter(|key| !variables().any(|variable| variable.name == key.name))).collect()
+}
+
+/// `DB_PORT` goes with `DB_HOST`.
+fn port_beside<'a>(host: &Setting, settings: &[Setting<'a>]) -> Option<(&'a str, u16)> {
+    let stem = host.name.strip_suffix("HOST").or(host.name.strip_suffix("host")).filter(|stem| !stem.is_empty())?;
+    let is_port = |each: &&Setting| each.name.strip_prefix(stem).is_some_and(|rest| rest.eq_ignore_ascii_case("port"));
+    settings.iter().find(is_port).and_then(|port| Some((port.name, port.value.trim().parse().ok()?)))
 }
 
 fn command_line(container: &Container) -> String {
@@ -127,6 +153,12 @@ impl World<'_> {
             None if self.is_missing(&id) || namespace_is_missing() => Target::Missing(id),
             None => Target::Unread(id),
         }
+    }
+
+    /// False only for a Service that is known not to offer the port.
+    pub fn has_port(&self, target: &Target, port: Option<u16>) -> bool {
+        let service = target.id().and_then(|id| self.view::<Service>(id));
+        service.zip(port).is_none_or(|(service, port)| service.offers(&Port::Number(port)))
     }
 
     /// A target, and the workloads that answer for it.

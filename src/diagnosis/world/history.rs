@@ -135,7 +135,12 @@ fn scalings(world: &World, workload: &Workload, rollouts: &[Change]) -> Option<C
 /// Kubernetes keeps no old values of these, only when each tool last wrote, and which fields it owns.
 fn writes(object: &Object) -> impl Iterator<Item = Change> {
     let created = object.meta.creation_timestamp;
-    let edits = object.meta.managed_fields.iter().filter(|write| write.content_fields().next().is_some());
+    // All that a namespace says is in its labels.
+    let edits = object
+        .meta
+        .managed_fields
+        .iter()
+        .filter(|write| write.content_fields().next().is_some() || object.id.kind == Kind::Namespace);
     let last = edits.filter_map(|write| Some((write.time?, write))).max_by_key(|(at, _)| *at);
     let is_workload = Controller::of(object).is_some()
         || object.id.kind == Kind::Node && last.is_some_and(|(_, write)| write.manager.starts_with("kube-"));

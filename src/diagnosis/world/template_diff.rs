@@ -44,7 +44,7 @@ fn is_unit(path: &[String]) -> bool {
     match path {
         [_, list, _] => ["containers", "initContainers", "volumes"].contains(&list.as_str()),
         [_, _, _, probe] => probe.ends_with("Probe"),
-        [_, _, _, list, _] => list == "volumeMounts",
+        [_, _, _, list, _] => list == "volumeMounts" || list == "ports",
         _ => false,
     }
 }
@@ -64,6 +64,8 @@ fn name(path: &[String]) -> (Option<String>, String) {
                 ["resources", "requests", resource] => format!("{resource} request"),
                 ["env", variable] | ["env", variable, "value"] => format!("env {variable}"),
                 ["env", variable, .., last] => format!("env {variable} source {last}"),
+                ["ports", port, ref rest @ ..] if !rest.is_empty() => format!("port {port} {}", dotted(rest)),
+                ["ports", port] => format!("port {port}"),
                 ["volumeMounts", volume, ref rest @ ..] => format!("volume mount {volume} {}", dotted(rest)),
                 [probe, ref rest @ ..] if probe.ends_with("Probe") => {
                     format!("{} probe {}", probe.trim_end_matches("Probe"), rest.last().unwrap_or(&""))

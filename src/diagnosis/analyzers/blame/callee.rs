@@ -1,0 +1,112 @@
+//! Whom a failed call was meant for.
+
+use super::Error;
+use crate::diagnosis::reading::address::{self, Address};
+use crate::diagnosis::reading::failure::Failure;
+use crate::diagnosis::world::{Dependency, Target, Workload, World};
+use crate::evidence::object::{Port, Service};
+use crate::evidence::{Kind, Observation, Witness};
+
+/// Words that give away the kind of server that an error came from, and that server's usual port.
+const SERVERS: [(&[&str], u16); 7] = [
+    (&["mysql", "mariadb", "access denied for user", "--read-only"], 3306),
+    (&["postgres", "psql", "psycopg", "pq: ", "pg::", "npgsql", "too many clients", "read-only transaction"], 5432),
+    (&["redis", "jedis", "wrongpass", "noauth", "max number of clients", "read only replica"], 6379),
+    (&["mongo"], 27017),
+    (&["amqp", "rabbit"], 5672),
+    (&["kafka"], 9092),
+    (&["elasticsearch", "opensearch"], 9200),
+];
+
+pub struct Callee {
+    pub address: Address,
+    pub target: Target,
+    /// The workload's settings hold its address.
+    pub configured: bool,
+    /// What it was inferred from, if the error names nobody.
+    pub grounds: Option<Observation>,
+}
+
+pub fn of(world: &World, workload: &Workload, error: Error, failure: Option<Failure>) -> Option<Callee> {
+    named(world, workload, error.gist, failure).or_else(|| inferred(world, workload, error.whole))
+}
+
+fn named(world: &World, workload: &Workload, line: &str, failure: Option<Failure>) -> Option<Callee> {
+    let configured = |target: &Target| workload.dependencies.iter().any(|each| each.target == *target);
+    let is_known = |host: &str| {
+        let target = world.resolve(&workload.id, host);
+        matches!(target, Target::Service(_) | Target::Workload(_)) || configured(&target)
+    };
+    let is_own_pod = |host: &str| {
+        workload.pods.iter().any(|pod| pod.status.pod_ip.as_deref() == Some(host) || pod.id().name == host)
+    };
+    let addresses = address::in_error(line, &is_known).into_iter().filter(|address| !is_own_pod(&address.host));
+    let (target, address) =
+        addresses.map(|address| (world.resolve(&workload.id, &address.host), address)).find(|(target, address)| {
+            match target {
+                Target::Service(id) | Target::Workload(id) => !world.behind(id).contains(&workload.id),
+                Target::Missing(_) => {
+                    failure == Some(Failure::NameNotFound) || address.port.is_some() || configured(target)
+                }
+                // A database that refuses a login names the client's address, not its own.
+                Target::External(_) => {
+                    failure != Some(Failure::BadCredentials) || !address::is_ip(&address.host) || address.port.is_some()
+                }
+                Target::Unread(_) | Target::Local => true,
+            }
+        })?;
+    let is_set = |each: &Dependency| {
+        each.target == target
+            && (each.address.port.is_none() || address.port.is_none() || each.address.port == address.port)
+    };
+    let configured = workload
+        .dependencies
+        .iter()
+        .any(|each| is_set(each) && (each.address.port.is_some() || world.has_port(&target, address.port)));
+    Some(Callee { configured, address, target, grounds: None })
+}
+
+/// Its one dependency; or the one of the kind that the error speaks of; or the namespace's one server of that kind.
+fn inferred(world: &World, workload: &Workload, error: &str) -> Option<Callee> {
+    let error = error.to_lowercase();
+    let port = SERVERS.iter().find(|(words, _)| words.iter().any(|word| error.contains(word))).map(|(_, port)| *port);
+    let of_that_kind = |each: &&Dependency| {
+        port.is_some()
+            && (each.address.port == port
+                || matches!(each.target, Target::Service(_)) && world.has_port(&each.target, port))
+    };
+    let only = workload.dependencies.first().filter(|_| workload.dependencies.len() == 1);
+    let service = || {
+        let services = world.within::<Service>(Kind::Service, workload.id.namespace.as_deref());
+        let mut servers: Vec<_> = services
+            .filter(|service| {
+                port.is_some_and(|port| service.offers(&Port::Number(port)))
+                    && !world.behind(service.id()).contains(&workload.id)
+            })
+            .collect();
+        // Several may share a port; its Secrets and ConfigMaps tend to be named after the one it uses.
+        let used: Vec<&str> = workload.spec().into_iter().flat_map(|spec| spec.uses()).map(|(_, name)| name).collect();
+        let likeness = |name: &str| {
+            used.iter().map(|used| used.bytes().zip(name.bytes()).take_while(|(one, other)| one == other).count()).max()
+        };
+        servers.sort_by_key(|service| (std::cmp::Reverse(likeness(&service.id().name)), service.is_only_a_name()));
+        let server = servers.first()?;
+        let grounds = server.object.observe(Witness::Spec, None, format!("offers port {}", port?));
+        let address = Address { host: server.id().name.clone(), port };
+        Some(Callee {
+            address,
+            target: Target::Service(server.id().clone()),
+            configured: false,
+            grounds: Some(grounds),
+        })
+    };
+    let configured = |each: &Dependency| {
+        Some(Callee {
+            address: each.address.clone(),
+            target: each.target.clone(),
+            configured: true,
+            grounds: Some(each.observation(world)?),
+        })
+    };
+    workload.dependencies.iter().find(of_that_kind).and_then(configured).or_else(service).or_else(|| configured(only?))
+}
