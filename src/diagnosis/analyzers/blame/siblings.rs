@@ -49,7 +49,9 @@ fn variables<'a>(workload: &Workload<'a>) -> impl Iterator<Item = &'a EnvVar> + 
 /// `MAIL_SERVICE_ADDR` are about different things.
 fn role(name: &str) -> &str {
     let ending = name.rmatch_indices('_').nth(1).map_or(name, |(at, _)| &name[at + 1..]);
-    let names_a_store = ["DB", "DATABASE", "SQL", "POSTGRES", "REDIS", "MONGO", "CACHE", "MQ"].iter().any(|store| ending.contains(store));
+    let names_a_store = ["DB", "DATABASE", "SQL", "POSTGRES", "REDIS", "MONGO", "CACHE", "MQ"]
+        .iter()
+        .any(|store| ending.contains(store));
     if names_a_store { ending } else { name }
 }
 

@@ -1,0 +1,2 @@
+question: "grep error in egret gives hundreds of hits. real problem?"
+causes: []

@@ -1,0 +1,3 @@
+question: "traffic is up and larch isnt scaling"
+causes: [HorizontalPodAutoscaler/tickets]
+says: ["tickets-api"]

@@ -1,0 +1,2 @@
+question: "we had a bad deploy of wishlist in basalt, are we ok now?"
+causes: []

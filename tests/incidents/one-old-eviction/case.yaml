@@ -1,0 +1,2 @@
+question: "theres an Evicted pod in cobalt??"
+causes: []

@@ -1,0 +1,3 @@
+question: "where did the pdf-stamper pod go"
+causes: [Namespace/opal, Deployment/pdf-stamper]
+says: ["Pod ?Security|restricted"]

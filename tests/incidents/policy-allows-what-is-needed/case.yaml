@@ -1,0 +1,2 @@
+question: "security just put a default-deny in garnet, did it break anything"
+causes: []

@@ -1,0 +1,2 @@
+question: "got paged for restarts on scheduler in alder, do I need to get up?"
+causes: []

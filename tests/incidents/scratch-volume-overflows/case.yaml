@@ -1,0 +1,3 @@
+question: "transcoder pods in rowan keep dying and getting replaced"
+causes: [Deployment/transcoder]
+says: ["evict", "20Mi|scratch"]
