@@ -212,6 +212,7 @@ pub const RUNBOOK_STEP_CHARS: usize = 380;
 pub const ADDRESSES_TRIED: usize = 3;
 /// What one of the operator's own tools prints.
 pub const OWN_OUTPUT_BYTES: usize = 64 << 10;
+pub const OWN_ARGUMENTS_BYTES: usize = 16 << 10;
 pub const OWN_DESCRIPTION_CHARS: usize = 600;
 pub const MCP_LIST_PAGES: usize = 20;
 

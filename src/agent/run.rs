@@ -60,7 +60,7 @@ impl Run<'_> {
         effort: &mut Effort,
     ) -> Result<(Draft, Option<Exchange>), Unanswered> {
         let system = prompt::system();
-        let tools = self.toolbox.specs();
+        let tools = self.stop.run_until_cancelled(self.toolbox.specs()).await.ok_or(Unanswered::Stopped)?;
         let mut window = self.window_bytes();
         let briefing = self.briefing.write(limits::BRIEFING_BYTES.min(window / 2), &mut effort.ledger);
         let mut conversation = Conversation::new(self.model.name(), &system, &tools, earlier);

@@ -5,7 +5,7 @@ use super::wording;
 use super::world::{Workload, World};
 use crate::evidence::text::{clip, clock, code, list};
 use crate::evidence::{
-    Application, ChangeKind, Commit, CommitSearch, Name, ObjectRef, Observation, Read, Release, RepositoryLead,
+    Application, ChangeKind, Commit, CommitSearch, Edit, Name, ObjectRef, Observation, Read, Release, RepositoryLead,
     Witness, short_revision,
 };
 use crate::limits::{CHANGE_WINDOW, NOTE_QUOTE_CHARS, WORKLOADS_TRACED};
@@ -86,7 +86,9 @@ pub fn manager(world: &World, object: &ObjectRef) -> Option<String> {
 /// Newest first, each once.
 pub fn commits<'w>(world: &World<'w>, is_wanted: impl Fn(&ObjectRef) -> bool) -> Vec<&'w Commit> {
     let mut commits: Vec<_> = world.facts.commits.iter().filter(|commit| is_wanted(&commit.workload)).collect();
-    commits.sort_by_key(|commit| (std::cmp::Reverse(commit.at), &commit.id, commit.release == Release::Unknown));
+    commits.sort_by_key(|commit| {
+        (std::cmp::Reverse(commit.at), &commit.id, !matches!(commit.release, Release::Deployed(_)))
+    });
     commits.dedup_by_key(|commit| &commit.id);
     commits
 }
@@ -100,7 +102,7 @@ pub fn claims(world: &World) -> Vec<Claim> {
 }
 
 /// "commit `3f2a9c1d` `Wait longer` at 10:39 UTC (timeout `2` → `30`)". The evidence lists those edits first.
-pub fn tell_commit(world: &World, commit: &Commit, edits: &[&crate::evidence::Edit]) -> Claim {
+pub fn tell_commit(world: &World, commit: &Commit, edits: &[&Edit]) -> Claim {
     let shown = list(edits.iter().map(|edit| wording::field(&edit.change)), 2);
     let text = format!(
         "commit {} {} at {}{}",

@@ -4,12 +4,19 @@
 
 mod alertmanager;
 mod appdynamics;
+mod argocd;
+mod confluence;
+mod forge;
+mod github;
+mod gitlab;
 mod guarded;
 mod http;
 mod kubernetes;
 mod log_store;
+mod own;
 mod permission;
 mod prometheus;
+mod reachability;
 mod registry;
 mod remembered;
 mod snapshot;

@@ -10,8 +10,14 @@ use serde::Deserialize;
 use super::Source;
 use super::alertmanager::{self, Alertmanager};
 use super::appdynamics::{self, AppDynamics};
+use super::argocd::{self, ArgoCd};
+use super::confluence::{self, Confluence};
+use super::github::{self, GitHub};
+use super::gitlab::{self, GitLab};
 use super::kubernetes::{self, Kubernetes};
+use super::own;
 use super::prometheus::{self, Prometheus};
+use super::reachability::{self, Reachability};
 use super::splunk::{self, Splunk};
 use crate::env::Env;
 use crate::evidence::{Cluster, Name};
@@ -29,6 +35,20 @@ pub struct Settings {
     appdynamics: appdynamics::Settings,
     #[serde(deserialize_with = "file::section")]
     splunk: splunk::Settings,
+    #[serde(deserialize_with = "file::section")]
+    argocd: argocd::Settings,
+    #[serde(deserialize_with = "file::section")]
+    gitlab: gitlab::Settings,
+    #[serde(deserialize_with = "file::section")]
+    github: github::Settings,
+    #[serde(deserialize_with = "file::section")]
+    confluence: confluence::Settings,
+    #[serde(deserialize_with = "file::section")]
+    reachability: reachability::Settings,
+    #[serde(deserialize_with = "file::section")]
+    mcp: BTreeMap<String, own::mcp::Settings>,
+    #[serde(deserialize_with = "file::section")]
+    commands: BTreeMap<String, own::command::Settings>,
     /// For one read of one source, retries included.
     timeout_seconds: Option<NonZeroU16>,
     /// Several clusters by name, each with sources of its own.
@@ -50,8 +70,13 @@ async fn secondary(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn
         boxed(Alertmanager::configured(&settings.alertmanager, env)?),
         boxed(AppDynamics::configured(&settings.appdynamics, settings.kubernetes.as_ref(), env).await?),
         boxed(Splunk::configured(&settings.splunk, env)?),
+        boxed(ArgoCd::configured(&settings.argocd, env)?),
+        boxed(GitLab::configured(&settings.gitlab, env)?),
+        boxed(GitHub::configured(&settings.github, env)?),
+        boxed(Confluence::configured(&settings.confluence, env)?),
+        boxed(Reachability::configured(&settings.reachability, env)?),
     ];
-    Ok(sources.into_iter().flatten().collect())
+    Ok(sources.into_iter().flatten().chain(own::configured(&settings.mcp, &settings.commands, env)?).collect())
 }
 
 fn boxed(source: Option<impl Source + 'static>) -> Option<Box<dyn Source>> {

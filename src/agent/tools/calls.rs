@@ -13,7 +13,7 @@ use crate::agent::Effort;
 use crate::agent::briefing::indented;
 use crate::agent::model::{Call, ToolResult};
 use crate::evidence::text::{clip, one_line};
-use crate::evidence::{Coverage, Ledger, Observation, Origin, Redacted, Witness};
+use crate::evidence::{Coverage, Ledger, Observation, Origin, Read, Redacted, Witness};
 use crate::limits;
 
 /// Every call of one investigation, in order.
@@ -50,12 +50,17 @@ impl CallLog {
 struct Pending {
     tool: String,
     arguments: String,
-    query: Result<Query, BadCall>,
+    query: Result<Task, BadCall>,
+}
+
+enum Task {
+    BuiltIn(Query),
+    Own(Read),
 }
 
 impl Pending {
     fn new(query: Query) -> Self {
-        Self { tool: query.entry.name.into(), arguments: query.arguments_json(), query: Ok(query) }
+        Self { tool: query.entry.name.into(), arguments: query.arguments_json(), query: Ok(Task::BuiltIn(query)) }
     }
 }
 
@@ -68,21 +73,24 @@ impl Toolbox<'_> {
         interruption: impl Future<Output = String>,
     ) -> Vec<ToolResult> {
         let pending = calls.iter().enumerate().map(|(index, call)| {
-            let query = Query::new(&call.name, &call.arguments).and_then(|query| match index {
-                _ if !self.offers(query.entry.tool) => Err(BadCall("no working source offers this".into())),
-                limits::CALLS_PER_STEP.. => {
-                    Err(BadCall(format!("not run: at most {} calls at a time", limits::CALLS_PER_STEP)))
-                }
-                _ => Ok(query),
-            });
-            query.map_or_else(
-                |error| Pending {
-                    tool: clip(&call.name, 64),
-                    arguments: clip(&self.context.redactor.redact(&call.arguments), limits::ARGUMENT_BYTES),
-                    query: Err(error),
-                },
-                Pending::new,
-            )
+            let as_written = |query| Pending {
+                tool: clip(&call.name, 64),
+                arguments: clip(&self.context.redactor.redact(&call.arguments), limits::OWN_ARGUMENTS_BYTES),
+                query,
+            };
+            if index >= limits::CALLS_PER_STEP {
+                return as_written(Err(BadCall(format!(
+                    "not run: at most {} calls at a time",
+                    limits::CALLS_PER_STEP
+                ))));
+            } else if let Some(own) = self.own_call(call) {
+                return as_written(own.map(Task::Own));
+            }
+            match Query::new(&call.name, &call.arguments) {
+                Ok(query) if self.offers(query.entry.tool) => Pending::new(query),
+                Ok(_) => as_written(Err(BadCall("no working source offers this".into()))),
+                Err(error) => as_written(Err(error)),
+            }
         });
         let records = self.run_all(Caller::Model, pending.collect(), effort, interruption).await;
         let result = |(call, record): (&Call, CallRecord)| ToolResult {
@@ -107,6 +115,13 @@ impl Toolbox<'_> {
         self.run_all(Caller::Skill, pending.collect(), effort, interruption).await
     }
 
+    async fn run_task(&self, task: &Task) -> Result<Found, BadCall> {
+        match task {
+            Task::BuiltIn(query) => self.run(query).await,
+            Task::Own(read) => Ok(self.run_own(read).await),
+        }
+    }
+
     async fn run_all(
         &self,
         caller: Caller,
@@ -127,7 +142,7 @@ impl Toolbox<'_> {
                 let started = Instant::now();
                 let outcome = match query {
                     Ok(query) if is_new => Some(tokio::select! {
-                        found = self.run(&query) => found,
+                        found = self.run_task(&query) => found,
                         () = tokio::time::sleep(limits::TOOL_TIMEOUT) => Err(BadCall("it timed out; narrow the call".into())),
                         reason = interruption => Err(BadCall(format!("not finished: {reason}"))),
                     }),

@@ -16,6 +16,7 @@ pub enum Tool {
     SearchLogs,
     Metrics,
     Runbooks,
+    Connection,
     Skill,
 }
 
@@ -24,6 +25,7 @@ pub enum Type {
     Name,
     Text,
     Number,
+    Port,
     Flag,
     Signal,
 }
@@ -84,8 +86,8 @@ pub const CATALOG: &[Entry] = &[
         tool: Tool::Changes,
         name: "get_recent_deploys",
         activity: "changes",
-        about: "Rollouts with their diffs, scaling and config edits of the last day.",
-        parameters: &[NAMESPACE],
+        about: "Rollouts with their diffs, scaling, config edits, syncs and commits of the last day.",
+        parameters: &[NAMESPACE, optional("name", Type::Name, "Workload, for its commits")],
     },
     Entry {
         tool: Tool::List,
@@ -135,6 +137,17 @@ pub const CATALOG: &[Entry] = &[
         parameters: &[required("about", Type::Text, "")],
     },
     Entry {
+        tool: Tool::Connection,
+        name: "check_connection",
+        activity: "the DNS and TCP",
+        about: "Tries DNS and TCP to a Service, or to a host that the operator lists.",
+        parameters: &[
+            required("host", Type::Name, "With a namespace, a Service's name"),
+            ANY_NAMESPACE,
+            optional("port", Type::Port, ""),
+        ],
+    },
+    Entry {
         tool: Tool::Skill,
         name: "fetch_skill",
         activity: "a skill",
@@ -161,7 +174,7 @@ impl Parameter {
     fn schema(&self) -> serde_json::Value {
         let mut schema = match self.kind {
             Type::Name | Type::Text => json!({"type": "string"}),
-            Type::Number => json!({"type": "integer"}),
+            Type::Number | Type::Port => json!({"type": "integer"}),
             Type::Flag => json!({"type": "boolean"}),
             Type::Signal => json!({"type": "string", "enum": Signal::ALL.map(Signal::name)}),
         };

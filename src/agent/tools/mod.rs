@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalog;
+mod checks;
 mod logs;
 mod objects;
 mod query;
@@ -17,7 +18,8 @@ use super::model::{Call, ToolSpec};
 use super::skills::Skills;
 use crate::evidence::text::{clip, code, list};
 use crate::evidence::{
-    Coverage, Data, Facts, FailureKind, Kind, Name, Observation, Origin, Outcome, Read, Scope, Signal, Span, Witness,
+    Coverage, Data, Endpoint, Facts, FailureKind, Kind, Name, Observation, Origin, Outcome, Read, Scope, Signal, Span,
+    Witness,
 };
 use crate::limits;
 use crate::sources::{ReadContext, Sources};
@@ -53,6 +55,7 @@ impl Toolbox<'_> {
             Tool::SearchLogs => self.search_logs(query).await?,
             Tool::Metrics => self.metrics(query).await,
             Tool::Runbooks => self.runbooks(query).await,
+            Tool::Connection => self.connection(query).await?,
             Tool::Skill => self.skill(query)?,
         };
         let is_forbidden = |each: &Coverage| matches!(&each.outcome, Outcome::Failed(failure) if failure.kind == FailureKind::Forbidden);
@@ -63,7 +66,7 @@ impl Toolbox<'_> {
         Ok(found)
     }
 
-    pub(super) fn specs(&self) -> Vec<ToolSpec> {
+    pub(super) async fn specs(&self) -> Vec<ToolSpec> {
         let promql = self.works(&Read::PromQl { query: String::new(), span: Span::Window });
         let host_logs = any_name().is_some_and(|host| self.works(&Read::HostLogs { host, containing: None }));
         let left_out: Vec<_> = [("promql", promql), ("host", host_logs)]
@@ -71,7 +74,8 @@ impl Toolbox<'_> {
             .filter(|(_, works)| !works)
             .map(|(name, _)| *name)
             .collect();
-        CATALOG.iter().filter(|entry| self.offers(entry.tool)).map(|entry| entry.spec(&left_out)).collect()
+        let own = self.own_specs().await;
+        CATALOG.iter().filter(|entry| self.offers(entry.tool)).map(|entry| entry.spec(&left_out)).chain(own).collect()
     }
 
     /// "Reading logs of `api` and events of `shop`".
@@ -83,6 +87,7 @@ impl Toolbox<'_> {
                 None => query.entry.activity.into(),
             })
             .collect();
+        doings.extend(calls.iter().filter(|call| self.own_call(call).is_some()).map(|call| code(&call.name)));
         doings.dedup();
         if doings.is_empty() { "Weighing the evidence".into() } else { format!("Reading {}", list(doings, 3)) }
     }
@@ -111,6 +116,7 @@ impl Toolbox<'_> {
             Tool::SearchLogs => pod_logs() || self.works(&Read::HostLogs { host: name.clone(), containing: None }),
             Tool::Metrics => Signal::ALL.into_iter().any(metrics),
             Tool::Runbooks => self.works(&Read::Runbooks { about: String::new() }),
+            Tool::Connection => self.works(&Read::Connection { endpoint: Endpoint::Host(name.clone()), port: 1 }),
             Tool::Skill => !self.skills.all().is_empty(),
         }
     }
@@ -134,15 +140,19 @@ impl Toolbox<'_> {
 
     /// Reads afresh, into facts of their own, so that a filtered read never passes for a whole one.
     async fn read(&self, query: &Query, reads: Vec<Read>) -> Facts {
+        let mut facts = Facts::default();
+        self.read_more(query, reads, &mut facts).await;
+        facts
+    }
+
+    async fn read_more(&self, query: &Query, reads: Vec<Read>, facts: &mut Facts) {
         let mut context = ReadContext { recording: false, ..self.context.clone() };
         context.window.end = self.sources.now();
-        if let Some(minutes) = query.minutes() {
+        if let Some(minutes) = query.number("minutes") {
             let start = context.window.end.checked_sub(SignedDuration::from_mins(minutes.into()));
             context.window.start = start.unwrap_or(context.window.start);
         }
-        let mut facts = Facts::default();
-        self.sources.sweep(reads, &context, &mut facts).await;
-        facts
+        self.sources.sweep(reads, &context, facts).await;
     }
 
     /// Listing a namespace that does not exist succeeds and finds nothing, which would read as "all is well".

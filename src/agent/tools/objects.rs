@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::{BadCall, Found, Query, Toolbox};
-use crate::diagnosis::{describe, recent_changes};
+use crate::diagnosis::{deliveries, delivery_reads, describe, recent_changes};
 use crate::evidence::object::Event;
 use crate::evidence::text::{clip, clock, one_line};
 use crate::evidence::{Kind, Object, Observation, Read, Scope, Witness};
@@ -100,14 +100,34 @@ impl Toolbox<'_> {
         ];
         let lists = kinds.map(|kind| Read::list(kind, Some(namespace.clone())));
         let reads = [Read::Changes { namespace: Some(namespace.clone()) }].into_iter().chain(lists);
-        let facts = self.read(query, reads.collect()).await;
-        let scope =
+        let mut facts = self.read(query, reads.collect()).await;
+        let mut scope =
             Scope { namespaces: vec![namespace.clone()], subjects: Vec::new(), unknown: None, ..self.scope.clone() };
+        if let Some(name) = query.name("name") {
+            let workloads = || facts.objects.keys().filter(|id| Kind::WORKLOADS.contains(&id.kind));
+            scope.subjects = workloads().filter(|id| id.name == **name).cloned().collect();
+            if scope.subjects.is_empty() && facts.listed(&Kind::Deployment, Some(namespace)) {
+                return Err(BadCall::unknown("workload", name, workloads().map(|id| &*id.name).collect()));
+            }
+        }
+        // An application leads on to the repository that it syncs from.
+        for _ in 0..2 {
+            self.read_more(query, delivery_reads(&facts, &scope), &mut facts).await;
+        }
         let mut found = Found::of(&facts);
         let changes = recent_changes(&facts, &scope);
         if let Some(first) = changes.iter().find_map(|change| change.evidence.first()) {
             let rows = changes.iter().map(|change| change.text.clone()).collect();
             found.add_lines(Witness::Change, first.origin.clone(), rows, limits::TOOL_RESULT_BYTES);
+        }
+        let mut delivered = deliveries(&facts, &scope).into_iter().flat_map(|claim| claim.evidence);
+        let shown = delivered.by_ref().take(limits::TOOL_RESULT_BYTES / limits::ROW_CHARS);
+        found
+            .observations
+            .extend(shown.map(|each| Observation { text: clip(&each.text, 2 * limits::ROW_CHARS), ..each }));
+        match delivered.count() {
+            0 => {}
+            more => found.notes.push(format!("{more} older commits left out.")),
         }
         Ok(found)
     }

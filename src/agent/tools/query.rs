@@ -91,8 +91,8 @@ impl Query {
         self.arguments.get(parameter) == Some(&Argument::Flag(true))
     }
 
-    pub(super) fn minutes(&self) -> Option<u32> {
-        if let Argument::Number(minutes) = self.arguments.get("minutes")? { Some(*minutes) } else { None }
+    pub(super) fn number(&self, parameter: &str) -> Option<u32> {
+        if let Argument::Number(number) = self.arguments.get(parameter)? { Some(*number) } else { None }
     }
 
     pub(super) fn signal(&self) -> Option<Signal> {
@@ -132,7 +132,7 @@ impl BadCall {
     }
 }
 
-fn object(arguments: &str) -> Result<serde_json::Map<String, Value>, BadCall> {
+pub(super) fn object(arguments: &str) -> Result<serde_json::Map<String, Value>, BadCall> {
     if arguments.trim().is_empty() {
         return Ok(serde_json::Map::new());
     }
@@ -155,10 +155,10 @@ fn parse(parameter: &Parameter, value: &Value) -> Result<Argument, String> {
         Type::Name => text.parse().map(Argument::Name).map_err(|error: InvalidName| error.to_string()),
         Type::Text if text.len() <= limits::ARGUMENT_BYTES => Ok(Argument::Text(text)),
         Type::Text => Err(format!("give at most {} bytes", limits::ARGUMENT_BYTES)),
-        Type::Number => {
-            let number =
-                text.trim_end_matches(".0").parse().ok().filter(|number| (1..=limits::TOOL_MINUTES).contains(number));
-            number.map(Argument::Number).ok_or(format!("give a whole number from 1 to {}", limits::TOOL_MINUTES))
+        Type::Number | Type::Port => {
+            let most = if parameter.kind == Type::Port { u16::MAX.into() } else { limits::TOOL_MINUTES };
+            let number = text.trim_end_matches(".0").parse().ok().filter(|number| (1..=most).contains(number));
+            number.map(Argument::Number).ok_or(format!("give a whole number from 1 to {most}"))
         }
         Type::Flag => text.to_lowercase().parse().map(Argument::Flag).map_err(|_| "give true or false".into()),
         Type::Signal => {

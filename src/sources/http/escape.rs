@@ -35,6 +35,19 @@ pub fn spl_string(text: &str) -> String {
     format!("\"{}\"", escaped.replace(|each: char| each == '`' || each.is_control(), "*"))
 }
 
+/// A CQL string with its quotes.
+pub fn cql_string(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " "))
+}
+
+/// Words for CQL's `~`, if there are any. Its search operators stay active inside quotes, so only words are kept.
+pub fn cql_words(text: &str) -> Option<String> {
+    let text = text.to_lowercase();
+    let words = text.split(|each: char| !each.is_alphanumeric() && !"-._".contains(each));
+    let words: Vec<_> = words.map(|word| word.trim_matches(['-', '.'])).filter(|word| !word.is_empty()).collect();
+    (!words.is_empty()).then(|| cql_string(&words.join(" ")))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -63,6 +76,14 @@ mod tests {
             prop_assert_eq!(read.chars().count(), text.chars().count());
             prop_assert!(read.chars().zip(text.chars()).all(|(read, given)| read == given || read == '*'));
             prop_assert!(!read.contains('`'));
+        }
+
+        #[test]
+        fn cql_stays_one_string_without_operators(text in HOSTILE) {
+            let read: String = serde_json::from_str(&cql_string(&text)).unwrap();
+            prop_assert_eq!(read, text.replace(char::is_control, " "));
+            let words: String = cql_words(&text).map(|words| serde_json::from_str(&words).unwrap()).unwrap_or_default();
+            prop_assert!(!words.contains(['*', '?', '~', ':', '(', '[', '"', '\\', 'O']) && !words.contains(" -"));
         }
 
         #[test]

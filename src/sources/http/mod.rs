@@ -82,6 +82,10 @@ impl HttpClient {
         Ok(Self { source, client: builder.build()?, base, secrets: Secrets::new(secrets) })
     }
 
+    pub fn base(&self) -> &Url {
+        &self.base
+    }
+
     /// Each part of `path` stays one segment, whatever it holds.
     pub fn get(&self, path: &[&str]) -> RequestBuilder {
         self.client.get(self.url(path))

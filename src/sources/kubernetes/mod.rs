@@ -14,7 +14,7 @@ use futures::StreamExt;
 pub use connect::Settings;
 
 use super::remembered::Remembered;
-use super::{Found, ReadContext, ReadError, Source};
+use super::{Found, ReadContext, ReadError, Source, argocd};
 use crate::env::Env;
 use crate::evidence::{Cluster, Data, FailureKind, Kind, ObjectRef, Read, text};
 use crate::limits;
@@ -75,6 +75,16 @@ impl Kubernetes {
         Ok(Found { data: Data::Names(names), left_out: Some(refusal.detail) })
     }
 
+    /// A cluster without Argo CD has none.
+    async fn applications(&self, namespace: &str, name: &str, context: &ReadContext) -> Result<Found, ReadError> {
+        let collections = self.collections().await?;
+        let Some(collection) = collections.iter().find(|each| each.is_called(argocd::RESOURCE)) else {
+            return Ok(Data::Applications(Vec::new()).into());
+        };
+        let list = List { collection, namespace: None, name: Some(name), most: limits::CUSTOM_OBJECTS_OF_A_KIND };
+        Ok(argocd::applications(&list.objects(&self.api, context).await?.items, namespace))
+    }
+
     async fn custom_objects(&self, namespace: Option<&str>, context: &ReadContext) -> Result<Found, ReadError> {
         let collections = self.collections().await?;
         let wanted: Vec<_> =
@@ -114,7 +124,7 @@ impl Source for Kubernetes {
     fn offers(&self, read: &Read) -> bool {
         match read {
             Read::Names { kind } | Read::Objects { kind, .. } => !matches!(kind, Kind::External | Kind::ControlPlane),
-            Read::CustomObjects { .. } | Read::ContainerLogs { .. } => true,
+            Read::CustomObjects { .. } | Read::ContainerLogs { .. } | Read::Applications { .. } => true,
             _ => false,
         }
     }
@@ -129,6 +139,7 @@ impl Source for Kubernetes {
                 let Listed { items, left_out } = list.objects(&self.api, context).await?;
                 Ok(Found { data: Data::Objects(items), left_out })
             }
+            Read::Applications { namespace, name } => self.applications(namespace, name, context).await,
             Read::CustomObjects { namespace } => self.custom_objects(namespace.as_deref(), context).await,
             Read::ContainerLogs { namespace, pod, container, previous, containing } => {
                 let (previous, containing) = (*previous, containing.as_deref());
