@@ -79,6 +79,12 @@ pub fn own_changes<'w>(world: &'w World, finding: &Finding, object: &ObjectRef) 
             let template = template.filter(|change| finding.congenital || shortly_before(change));
             let configs =
                 workload.spec().into_iter().flat_map(|spec| spec.uses()).filter(|(kind, _)| *kind == Kind::ConfigMap);
+            // Where the template is unknown, a ConfigMap that is named after the workload is taken to be its own.
+            let all = (!workload.is_spec_known()).then(|| world.all_changes()).into_iter().flatten();
+            let namesakes = all
+                .map(|change| &change.object)
+                .filter(|id| *id == &object.sibling(Kind::ConfigMap, &id.name) && id.name.starts_with(&object.name));
+            let configs = configs.chain(namesakes.map(|id| (Kind::ConfigMap, id.name.as_str())));
             let edits = configs.filter_map(|(kind, name)| {
                 world
                     .changes(&object.sibling(kind, name))

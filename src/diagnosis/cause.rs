@@ -9,7 +9,7 @@ use super::ranking::Root;
 use super::wording::{self, names};
 use super::world::{Workload, World};
 use crate::evidence::text::{clip, clip_markdown, clock, code, count, duration, one_line};
-use crate::evidence::{Change, Kind, ObjectRef, Observation, Witness};
+use crate::evidence::{Actor, Change, Kind, ObjectRef, Observation, Witness};
 use crate::limits::{EFFECTS_CITED, QUOTE_CHARS, SUMMARY_CHARS};
 
 /// A cause, with what is needed to rank it against others.
@@ -123,7 +123,11 @@ pub fn observe_change(change: &Change) -> Observation {
         change.object.namespace.as_deref().unwrap_or("the cluster"),
         wording::change(change, 12).replace('`', "")
     );
-    Observation { witness: Witness::Change, origin: change.origin.clone(), at: Some(change.at), text }
+    let origin = match &change.by {
+        Some(Actor::Account(account)) => change.origin.naming(account),
+        _ => change.origin.clone(),
+    };
+    Observation { witness: Witness::Change, origin, at: Some(change.at), text }
 }
 
 fn change_claim(world: &World, finding: &Finding, changes: &[&Change]) -> Option<Claim> {

@@ -34,7 +34,7 @@ fn state(object: &Object) -> Option<String> {
             [pod_state(pod).into(), count(pod.restarts() as usize, "restart")].into_iter().chain(node),
         ));
     }
-    if let Some(controller) = Controller::of(object) {
+    if let Some(controller) = Controller::of(object).filter(|_| !object.is_inferred()) {
         let images = controller.spec.template.spec.containers.iter().map(|container| container.image.clone());
         return Some(format!(
             "{} of {} ready, image {}",

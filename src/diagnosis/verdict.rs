@@ -198,7 +198,8 @@ fn blindness(world: &World) -> Option<String> {
         } else {
             format!(". Did you mean {}?", nearest.replace(" and ", " or "))
         };
-        return Some(format!("There is no namespace {}{hint}", code(&unknown.name)));
+        let lead = if unknown.is_only_unseen { "The logs show no trace of a" } else { "There is no" };
+        return Some(format!("{lead} namespace {}{hint}", code(&unknown.name)));
     }
     let is_pods = |read: &Read| {
         matches!(read, Read::Objects { kind: Kind::Pod, .. })
@@ -220,13 +221,16 @@ fn blindness(world: &World) -> Option<String> {
     };
     let pods_read = namespaces.iter().all(|namespace| world.facts.listed(&Kind::Pod, *namespace));
     // A log store that holds events too can stand in for the API, where there is no API to ask.
-    let pods_asked = world.facts.coverage.iter().any(|coverage| is_pods(&coverage.read));
+    let pods_asked =
+        world.facts.coverage.iter().any(|coverage| is_pods(&coverage.read) && !coverage.outcome.is_inferred());
     if !pods_read && (pods_asked || !succeeded(&is_events) || !succeeded(&is_logs)) {
         let why = world
             .facts
             .coverage
             .iter()
-            .find(|coverage| is_pods(&coverage.read) && !coverage.outcome.is_complete())
+            .find(|coverage| {
+                is_pods(&coverage.read) && !coverage.outcome.is_complete() && !coverage.outcome.is_inferred()
+            })
             .map(|coverage| coverage.outcome.detail());
         let why = why.or(failures(world).next().map(|(_, detail)| detail)).unwrap_or("no source offers them");
         return Some(format!("The pods could not be read: {}", code(why)));
@@ -240,6 +244,10 @@ fn blindness(world: &World) -> Option<String> {
             code(detail)
         ));
     }
+    let mut there = world.workloads().filter(|workload| world.in_scope(&workload.id));
+    if !pods_read && there.all(|workload| workload.current.is_empty() && workload.logs.is_empty()) {
+        return Some("No pod there has left a log line or an event lately, so their state is unknown".into());
+    }
     let empty = !world.workloads().any(|workload| world.in_scope(&workload.id));
     empty.then(|| "Nothing runs there. If something should, it was deleted or never deployed".into())
 }
@@ -252,7 +260,10 @@ fn all_is_well(world: &World, overview: &[Observation]) -> Claim {
     let running = workloads.iter().filter(|workload| !workload.current.is_empty() || !workload.logs.is_empty()).count();
     let read = workloads.iter().filter(|workload| !workload.logs.is_empty()).count();
     let mut parts = Vec::new();
-    parts.extend((pods > 0).then(|| format!("{ready}/{pods} pods ready")));
+    parts.extend((pods > 0).then(|| match serving().any(|workload| workload.is_inferred()) {
+        true => format!("no event shows a fault in the {} seen in logs", crate::evidence::text::count(pods, "pod")),
+        false => format!("{ready}/{pods} pods ready"),
+    }));
     parts.push(match read {
         0 if running == 0 => "nothing is running or failing now".into(),
         0 => "no logs were read".into(),

@@ -163,7 +163,7 @@ pub fn logs(workload: &Workload) -> Vec<Read> {
 pub fn instance_logs(instance: Instance) -> impl Iterator<Item = Read> {
     let status = instance.status;
     let has_run = status.running_since().is_some() || status.last_exit().is_some();
-    let done = instance.is_init() && status.state.terminated.as_ref().is_some_and(|exit| exit.exit_code == 0);
+    let done = instance.is_init() && status.state.terminated.as_ref().is_some_and(|exit| exit.exit_code == Some(0));
     let runs = [(false, has_run && !done), (true, status.restart_count > 0 && !done)];
     runs.into_iter().filter(|(_, wanted)| *wanted).filter_map(move |(previous, _)| {
         let pod = instance.pod.id();

@@ -38,6 +38,13 @@ pub enum FailureKind {
 }
 
 impl Outcome {
+    /// What a source says is left out of the objects that it has pieced together from logs.
+    pub const INFERRED: &str = "inferred from logs and events, so whatever left no trace there is missing";
+
+    pub fn is_inferred(&self) -> bool {
+        self.detail() == Self::INFERRED
+    }
+
     /// Whether something that the read did not return can be called absent.
     pub fn is_complete(&self) -> bool {
         matches!(self, Self::Found | Self::Empty)

@@ -29,7 +29,14 @@ impl Facts {
     pub fn add(&mut self, data: Data) {
         match data {
             Data::Names(_) | Data::OwnTools(_) => {}
-            Data::Objects(objects) => self.objects.extend(objects.into_iter().map(|each| (each.id.clone(), each))),
+            Data::Objects(objects) => {
+                for object in objects {
+                    // A log store's copy never replaces what the cluster itself says.
+                    if !object.is_inferred() || self.objects.get(&object.id).is_none_or(|known| known.is_inferred()) {
+                        self.objects.insert(object.id.clone(), object);
+                    }
+                }
+            }
             Data::Logs(digests) => {
                 for digest in digests {
                     // Two sources may hold the same stream; the fuller copy wins.

@@ -1,5 +1,6 @@
 //! Numbered evidence: what answers cite and quotes are checked against.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -14,11 +15,26 @@ use super::{Redacted, Redactor};
 pub struct Origin {
     pub source: &'static str,
     pub query: String,
+    /// Who made the change that is told of. Redaction would otherwise hide an email address.
+    accounts: Vec<String>,
 }
 
 impl Origin {
     pub fn new(source: &'static str, query: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { source, query: query.into() })
+        Arc::new(Self { source, query: query.into(), accounts: Vec::new() })
+    }
+
+    pub fn naming(&self, account: &str) -> Arc<Self> {
+        Arc::new(Self { source: self.source, query: self.query.clone(), accounts: vec![account.into()] })
+    }
+
+    /// For one text that tells of what all of them do. The first gives its source and query.
+    pub fn joined<'a>(origins: impl Iterator<Item = &'a Self> + Clone) -> Option<Arc<Self>> {
+        let accounts = origins.clone().flat_map(|origin| &origin.accounts).cloned().collect();
+        origins
+            .into_iter()
+            .next()
+            .map(|first| Arc::new(Self { source: first.source, query: first.query.clone(), accounts }))
     }
 }
 
@@ -65,12 +81,14 @@ pub struct Ledger {
     redactor: Redactor,
     entries: Vec<Evidence>,
     last: Option<EvidenceId>,
+    /// Those that cited changes name.
+    accounts: BTreeSet<String>,
 }
 
 impl Ledger {
     /// `earlier` is what the thread has cited so far, in order of id.
     pub fn new(redactor: Redactor, earlier: Vec<Evidence>) -> Self {
-        Self { redactor, last: earlier.last().map(|last| last.id), entries: earlier }
+        Self { redactor, last: earlier.last().map(|last| last.id), entries: earlier, accounts: BTreeSet::new() }
     }
 
     /// For a thread that has given ids up to `last` to evidence which this ledger does not hold.
@@ -80,7 +98,8 @@ impl Ledger {
 
     /// Citing the same observation again gives the same id.
     pub fn cite(&mut self, observation: &Observation) -> EvidenceId {
-        let text = self.redactor.redact(&observation.text);
+        let text = self.redactor.redact_sparing(&observation.text, &observation.origin.accounts);
+        self.accounts.extend(observation.origin.accounts.clone());
         let query = self.redactor.redact(&observation.origin.query);
         if let Some(known) = self.entries.iter().find(|known| known.text == text && known.query == query) {
             return known.id;
@@ -89,6 +108,11 @@ impl Ledger {
         self.last = Some(id);
         self.entries.push(Evidence { id, source: observation.origin.source.into(), query, at: observation.at, text });
         id
+    }
+
+    /// For text that quotes evidence, so that who made a change stays in it.
+    pub fn redact(&self, text: &str) -> Redacted {
+        self.redactor.redact_sparing(text, &self.accounts)
     }
 
     pub fn get(&self, id: EvidenceId) -> Option<&Evidence> {

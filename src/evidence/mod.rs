@@ -14,6 +14,7 @@ mod own;
 mod read;
 pub mod redact;
 mod scope;
+pub mod template_diff;
 pub mod text;
 
 pub use alert::Alert;

@@ -108,6 +108,8 @@ impl Scope {
 pub struct UnknownName {
     pub name: Name,
     pub nearest: Vec<Name>,
+    /// Namespaces cannot be listed, and the logs hold nothing of this one.
+    pub is_only_unseen: bool,
 }
 
 /// What an asker may read. Every read and every stored record carries it.

@@ -27,7 +27,8 @@ pub fn footer(facts: &Facts, scope: &Scope, usage: &Usage, elapsed: Duration) ->
     };
     let was_read = |topic: &str| topics(|outcome| !matches!(outcome, Outcome::Failed(_))).any(|each| each == topic);
     let read: Vec<&str> = HEADLINE_READS.iter().filter(|(topic, _)| was_read(topic)).map(|(_, name)| *name).collect();
-    let partial: BTreeSet<&str> = topics(|outcome| matches!(outcome, Outcome::Partial(_))).collect();
+    let partial: BTreeSet<&str> =
+        topics(|outcome| matches!(outcome, Outcome::Partial(_)) && !outcome.is_inferred()).collect();
 
     let mut parts = Vec::new();
     parts.extend(failures(&facts.coverage).map(|failures| format!("Could not read: {failures}")));
@@ -35,6 +36,7 @@ pub fn footer(facts: &Facts, scope: &Scope, usage: &Usage, elapsed: Duration) ->
     parts.extend(
         (!partial.is_empty()).then(|| format!("Only in part: {}", list(partial.into_iter().map(str::to_owned), 3))),
     );
+    parts.extend(topics(Outcome::is_inferred).next().map(|_| "Pod states are inferred from logs".into()));
     parts.extend(alerts(facts, scope));
     let cost = format!(
         "{:.1} s · {}${:.2}",

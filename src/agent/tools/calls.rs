@@ -173,7 +173,15 @@ impl Toolbox<'_> {
             };
             let milliseconds = elapsed.as_millis().try_into().unwrap_or(u64::MAX);
             tracing::debug!(%tool, %arguments, failed, milliseconds, "tool call");
-            log.records.push(CallRecord { caller, tool, arguments, result: redact(&result), failed, at, milliseconds });
+            log.records.push(CallRecord {
+                caller,
+                tool,
+                arguments,
+                result: effort.ledger.redact(&result),
+                failed,
+                at,
+                milliseconds,
+            });
         }
         log.records.iter().skip(start).cloned().collect()
     }

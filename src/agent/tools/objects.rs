@@ -8,7 +8,7 @@ use super::{BadCall, Found, Query, Toolbox};
 use crate::diagnosis::{deliveries, delivery_reads, describe, recent_changes};
 use crate::evidence::object::Event;
 use crate::evidence::text::{clip, clock, one_line};
-use crate::evidence::{Kind, Object, Observation, Read, Scope, Witness};
+use crate::evidence::{Kind, Object, Observation, Origin, Read, Scope, Witness};
 use crate::limits;
 
 impl Toolbox<'_> {
@@ -116,9 +116,11 @@ impl Toolbox<'_> {
         }
         let mut found = Found::of(&facts);
         let changes = recent_changes(&facts, &scope);
-        if let Some(first) = changes.iter().find_map(|change| change.evidence.first()) {
+        if let Some(origin) =
+            Origin::joined(changes.iter().flat_map(|change| &change.evidence).map(|each| &*each.origin))
+        {
             let rows = changes.iter().map(|change| change.text.clone()).collect();
-            found.add_lines(Witness::Change, first.origin.clone(), rows, limits::TOOL_RESULT_BYTES);
+            found.add_lines(Witness::Change, origin, rows, limits::TOOL_RESULT_BYTES);
         }
         let mut delivered = deliveries(&facts, &scope).into_iter().flat_map(|claim| claim.evidence);
         let shown = delivered.by_ref().take(limits::TOOL_RESULT_BYTES / limits::ROW_CHARS);

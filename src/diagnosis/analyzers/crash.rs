@@ -33,7 +33,11 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
     finding.congenital = world.age(instance.pod.meta().creation_timestamp)
         < (i64::from(instance.status.restart_count) + 2) * LONGEST_BACK_OFF_SECONDS;
     if standing != Standing::Active {
-        let how = if was_oom_killed(exit) { "an OOM kill".into() } else { format!("exit code {}", exit.exit_code) };
+        let how = if was_oom_killed(exit) {
+            "an OOM kill".into()
+        } else {
+            exit.exit_code.map_or("a crash".into(), |code| format!("exit code {code}"))
+        };
         let up = instance
             .status
             .running_since()
@@ -47,7 +51,7 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
 /// Whether a container that has exited is still in trouble. `None` if it never was, or not lately.
 pub fn standing(world: &World, instance: &Instance) -> Option<Standing> {
     let exit = instance.last_exit()?;
-    let completed = instance.status.state.terminated.is_some() && exit.exit_code == 0;
+    let completed = instance.status.state.terminated.is_some() && exit.exit_code == Some(0);
     let meant_to_end = instance.is_init() || instance.pod.is_finished() || instance.status.restart_count == 0;
     if completed && meant_to_end {
         return None;
@@ -88,6 +92,11 @@ fn onset(world: &World, instance: &Instance, exit: &Exit) -> Option<Timestamp> {
 pub fn out_of_memory(workload: &Workload, instance: &Instance) -> Finding {
     let title = workload.title_of(instance);
     let Some(limit) = instance.spec.resources.limits.get("memory") else {
+        if !workload.is_spec_known() {
+            return Finding::on(Depth::Cause, workload, format!("{title} is OOM-killed"))
+                .stemming_from_any_change()
+                .advising_edit("compare its memory limit with what it needs");
+        }
         return Finding::on(
             Depth::Failure,
             workload,
@@ -132,12 +141,12 @@ fn crash(world: &World, workload: &Workload, instance: &Instance, exit: &Exit) -
     let mut finding = blame(
         world,
         workload,
-        if exit.exit_code == 0 { Error::default() } else { error },
+        if exit.exit_code == Some(0) { Error::default() } else { error },
         onset(world, instance, exit),
     );
     let verb = if instance.is_init() || instance.pod.is_finished() { "fails" } else { "crash-loops" };
     let because = match finding.summary.as_str() {
-        "" if exit.exit_code == 0 => ": its process ends instead of staying in the foreground".into(),
+        "" if exit.exit_code == Some(0) => ": its process ends instead of staying in the foreground".into(),
         "" if quote.is_none() => "; no log of that run was found".into(),
         "" => String::new(),
         predicate => format!(" because it {predicate}"),
@@ -155,7 +164,8 @@ fn crash(world: &World, workload: &Workload, instance: &Instance, exit: &Exit) -
         }
         finding.tentative = !is_error || quote.is_none();
     }
-    finding.summary = format!("{} {verb} with {}{because}", workload.title_of(instance), exit_words(exit.exit_code));
+    let how = exit.exit_code.map_or(String::new(), |code| format!(" with {}", exit_words(code)));
+    finding.summary = format!("{} {verb}{how}{because}", workload.title_of(instance));
     finding.quoting(quote)
 }
 

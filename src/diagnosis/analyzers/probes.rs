@@ -69,7 +69,7 @@ pub fn killing_probe(world: &World, instance: &Instance) -> Option<Role> {
         let verdict = format!("Container {} failed {} probe", instance.spec.name, role.name());
         let announced = world.events(instance.pod.id()).any(|event| event.message.starts_with(&verdict));
         role.of(instance.spec).is_some()
-            && (announced || matches!(exit.exit_code, 137 | 143) && failure(world, instance, *role).is_some())
+            && (announced || matches!(exit.exit_code, Some(137 | 143)) && failure(world, instance, *role).is_some())
     })
 }
 
@@ -106,7 +106,7 @@ fn examine(world: &World, workload: &Workload, instance: &Instance, role: Role) 
         Some((what, advice)) => Finding::on(Depth::Cause, workload, format!("{lead} {what}"))
             .stemming_from_any_change()
             .advising_edit(advice),
-        None if kills && !answered && died_young(instance, probe) => {
+        None if kills && !answered && workload.is_spec_known() && died_young(instance, probe) => {
             let patience = probe.patience_seconds();
             let summary = format!(
                 "{lead} gives it only about {patience} s to start (initial delay {} s), which is too short",

@@ -139,6 +139,7 @@ impl<'a> Case<'_, 'a> {
             let node = if selected.is_empty() { "node" } else { "worker node" };
             let terms = spec.affinity.iter().flat_map(|affinity| &affinity.node_affinity.required.node_selector_terms);
             let why = match by_selector {
+                _ if !self.workload.is_spec_known() => "no node matches its node selector or affinity".into(),
                 true => format!("no {node} matches its node selector {}", code(&format_labels(&spec.node_selector))),
                 false => {
                     format!("no {node} matches its required node affinity {}", names(terms.map(ToString::to_string)))
@@ -297,6 +298,10 @@ impl<'a> Case<'_, 'a> {
         });
         let (resource, asked, largest) =
             sized.min_by_key(|(_, asked, largest)| !largest.is_some_and(|largest| *asked > largest))?;
+        if !self.workload.is_spec_known() {
+            let why = format!("no node has enough free {} for it", code(resource));
+            return Some(self.cause(&why, &[resource], "add a node, or lower the request"));
+        }
         let amount = |value: f64| {
             if resource == "memory" || resource.contains("storage") {
                 format_bytes(value)

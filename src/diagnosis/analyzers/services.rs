@@ -52,7 +52,9 @@ fn no_endpoints(world: &World, service: View<Service>) -> Option<Finding> {
 fn selects_nothing(world: &World, service: View<Service>) -> Option<(Finding, bool)> {
     let namespace = service.id().namespace.as_deref();
     let selector = &service.spec.selector;
-    if !world.facts.listed(&Kind::Pod, namespace) {
+    let is_namesake = |workload: &Workload| workload.id.name == service.id().name && workload.is_spec_known();
+    let inferred = || service.object.is_inferred() && world.workloads_in(namespace).any(is_namesake);
+    if !world.facts.listed(&Kind::Pod, namespace) && !inferred() {
         return None;
     }
     let resemblance = |workload: &Workload| {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Workload, World, template_diff};
+use super::{Workload, World};
 use crate::evidence::object::{Controller, ControllerRevision, Typed};
+use crate::evidence::template_diff;
 use crate::evidence::{Actor, Change, ChangeKind, FieldChange, Kind, Object, ObjectRef};
 use crate::limits::CHANGE_WINDOW;
 
@@ -49,6 +50,9 @@ pub fn changes(world: &World) -> BTreeMap<ObjectRef, Vec<Change>> {
 
 fn is_same(known: &Change, other: &Change) -> bool {
     let same_kind = std::mem::discriminant(&known.kind) == std::mem::discriminant(&other.kind);
+    let new_pods =
+        |kind: &ChangeKind| matches!(kind, ChangeKind::Rollout { .. } | ChangeKind::Rollback | ChangeKind::Restart);
+    let same_kind = same_kind || new_pods(&known.kind) && new_pods(&other.kind);
     let vaguer = other.kind == ChangeKind::Edited && known.kind != ChangeKind::Created;
     (same_kind || vaguer) && known.origin.source != other.origin.source && close(known.at, other.at)
 }

@@ -2,7 +2,6 @@
 
 mod dependencies;
 mod history;
-mod template_diff;
 mod workload;
 
 use std::collections::{BTreeMap, HashMap};
@@ -135,7 +134,8 @@ impl<'a> World<'a> {
         let mut top = id.clone();
         for kinds in [&[Kind::Pod][..], &[Kind::ReplicaSet, Kind::Job]] {
             if kinds.contains(&top.kind) {
-                let owner = self.get(&top).map_or_else(|| self.owner_by_name(&top), Object::owner);
+                let stated = self.get(&top).filter(|object| !object.is_inferred() || object.owner().is_some());
+                let owner = stated.map_or_else(|| self.owner_by_name(&top), Object::owner);
                 top = owner.filter(|owner| owner.kind != Kind::Node).unwrap_or(top);
             }
         }

@@ -85,8 +85,20 @@ impl<'a> Workload<'a> {
         matches!(self.id.kind, Kind::Job | Kind::CronJob)
     }
 
+    /// Only those of its pods are known that left a trace in a log store.
+    pub fn is_inferred(&self) -> bool {
+        self.object.or(self.pods.first().map(|pod| pod.object)).is_some_and(Object::is_inferred)
+    }
+
+    /// Whether what its spec lacks is really unset.
+    pub fn is_spec_known(&self) -> bool {
+        !self.is_inferred() || self.template().is_some_and(|template| !template.spec.containers.is_empty())
+    }
+
     pub fn desired(&self) -> usize {
-        self.controller().map_or(self.current.len(), |controller| controller.desired() as usize)
+        self.controller()
+            .filter(|_| !self.is_inferred())
+            .map_or(self.current.len(), |controller| controller.desired() as usize)
     }
 
     pub fn ready(&self) -> usize {
@@ -150,13 +162,14 @@ impl<'a> Workload<'a> {
 
     /// "1/2 pods ready".
     pub fn readiness(&self) -> String {
-        format!("{}/{} pods ready", self.ready(), self.desired().max(self.current.len()))
+        let seen = if self.is_inferred() { ", of those seen in logs" } else { "" };
+        format!("{}/{} pods ready{seen}", self.ready(), self.desired().max(self.current.len()))
     }
 
     /// Evidence from its object, or from a pod if that is all there is.
     pub fn observe(&self, witness: Witness, text: impl std::fmt::Display) -> Option<Observation> {
         let object = self.object.or(self.pods.first().map(|pod| pod.object))?;
-        Some(object.observe(witness, None, text))
+        (witness != Witness::Spec || self.is_spec_known()).then(|| object.observe(witness, None, text))
     }
 }
 
@@ -194,7 +207,8 @@ impl<'a> Instance<'a> {
         let mut at: Option<Timestamp> = None;
         if let Some(exit) = self.last_exit() {
             at = exit.finished_at;
-            text += &format!("; last exit: code {} ({})", exit.exit_code, exit.reason);
+            let code = exit.exit_code.map_or("unknown".into(), |code| code.to_string());
+            text += &format!("; last exit: code {code} ({})", exit.reason);
             text.extend((!exit.message.is_empty()).then(|| format!(": {}", exit.message.trim())));
         }
         self.pod.object.observe(Witness::Status, at, text)

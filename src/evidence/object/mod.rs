@@ -37,6 +37,9 @@ pub use workload::*;
 use super::{Cluster, Observation, Origin, Redactor, Witness};
 use manifest::Draft;
 
+/// The annotation behind [`Object::is_inferred`].
+pub const INFERRED: &str = "inquest/inferred";
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectRef {
     pub cluster: Cluster,
@@ -153,6 +156,11 @@ impl Object {
         Ok(Self { id, origin: origin.clone(), meta, conditions, manifest: draft.finish()?, body })
     }
 
+    /// It was pieced together from logs, so whatever it lacks is unknown rather than unset.
+    pub fn is_inferred(&self) -> bool {
+        self.meta.annotations.contains_key(INFERRED)
+    }
+
     pub fn view<T: Typed>(&self) -> Option<View<'_, T>> {
         T::of(self).map(|body| View { object: self, body })
     }
@@ -179,7 +187,8 @@ impl Object {
 
     /// Evidence about this object, which the text need not name.
     pub fn observe(&self, witness: Witness, at: Option<Timestamp>, text: impl fmt::Display) -> Observation {
-        Observation { witness, origin: self.origin.clone(), at, text: format!("{}: {text}", self.id) }
+        let inferred = if self.is_inferred() && witness == Witness::Status { " (inferred from logs)" } else { "" };
+        Observation { witness, origin: self.origin.clone(), at, text: format!("{}{inferred}: {text}", self.id) }
     }
 
     /// The latest time at which it records that something happened.

@@ -258,7 +258,8 @@ pub struct Running {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Exit {
-    pub exit_code: i32,
+    /// Events tell that a container exited, but not how.
+    pub exit_code: Option<i32>,
     pub reason: String,
     pub message: String,
     pub started_at: Option<Timestamp>,

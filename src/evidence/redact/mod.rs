@@ -77,6 +77,16 @@ impl Redactor {
         Redacted(self.mask(text).into_owned())
     }
 
+    /// Keeps the email addresses of these accounts, unless one of the operator's own patterns hides them.
+    pub(super) fn redact_sparing<'a>(&self, text: &str, accounts: impl IntoIterator<Item = &'a String>) -> Redacted {
+        let is_spared = |account: &&String| {
+            account.find('@').is_some_and(|at| personal::email(account, at..at + 1) == Some(account))
+                && !self.patterns.iter().any(|pattern| pattern.is_match(account))
+        };
+        let spared = accounts.into_iter().filter(is_spared);
+        Redacted(spared.fold(self.mask(text).into_owned(), |text, account| text.replace(&*self.mask(account), account)))
+    }
+
     /// Redacts a manifest or any other JSON in place, using its structure: secret-looking keys, `name`/`value` pairs
     /// and argument lists.
     pub fn redact_json(&self, json: &mut serde_json::Value) {

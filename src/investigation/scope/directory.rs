@@ -24,6 +24,8 @@ pub struct Namespaces {
     pub names: BTreeSet<Name>,
     /// Whether a name that is not here does not exist.
     pub is_complete: bool,
+    /// They are those that a log store has heard from lately.
+    pub is_inferred: bool,
 }
 
 #[derive(Default)]
@@ -42,7 +44,12 @@ impl<'a> Directory<'a> {
         let list = async || {
             let (found, outcomes) = self.read(vec![Read::Names { kind: Kind::Namespace }]).await;
             let names = found.iter().filter_map(|id| id.name.parse().ok()).collect();
-            Namespaces { names, is_complete: outcomes.iter().any(|(_, outcome)| *outcome == Outcome::Found) }
+            let is_inferred = outcomes.iter().any(|(_, outcome)| outcome.is_inferred());
+            Namespaces {
+                names,
+                is_inferred,
+                is_complete: outcomes.iter().any(|(_, outcome)| *outcome == Outcome::Found),
+            }
         };
         self.namespaces.get_or_init(list).await
     }
@@ -52,7 +59,9 @@ impl<'a> Directory<'a> {
             let kinds = NAMED_KINDS.into_iter().chain([Kind::Node]);
             let (found, outcomes) = self.read(kinds.map(|kind| Read::Names { kind }).collect()).await;
             let is_confined = outcomes.iter().any(|(read, outcome)| {
-                *read == Read::Names { kind: Kind::Deployment } && matches!(outcome, Outcome::Partial(_))
+                *read == Read::Names { kind: Kind::Deployment }
+                    && matches!(outcome, Outcome::Partial(_))
+                    && !outcome.is_inferred()
             });
             Objects { is_confined, ..Objects::of(found) }
         };
@@ -81,11 +90,30 @@ impl<'a> Directory<'a> {
     /// For credentials that may not list namespaces: those of the candidates that turn out to have pods.
     pub async fn inhabited(&self, candidates: &[&Name]) -> Vec<Name> {
         let reads = candidates.iter().map(|&name| Read::list(Kind::Pod, Some(name.clone())));
-        let outcomes = self.read(reads.collect()).await.1.into_iter();
-        outcomes
-            .filter(|(_, outcome)| *outcome == Outcome::Found)
-            .filter_map(|(read, _)| read.namespace().cloned())
-            .collect()
+        let pods = self.read(reads.collect()).await.0;
+        let has_pods = |name: &&Name| pods.iter().any(|pod| pod.namespace.as_deref() == Some(&***name));
+        candidates.iter().copied().filter(has_pods).cloned().collect()
+    }
+
+    /// The first of the namespaces that does not exist, or of which a log store holds nothing at all.
+    pub async fn unknown(&self, namespaces: &[Name]) -> Option<UnknownName> {
+        let known = self.namespaces().await;
+        if !known.is_inferred {
+            return namespaces.iter().find_map(|namespace| known.unknown(namespace));
+        }
+        for namespace in namespaces.iter().filter(|namespace| !known.names.contains(namespace)) {
+            let namespace_of = || Some(namespace.clone());
+            let lists = [Kind::Pod, Kind::Event, Kind::Deployment].map(|kind| Read::list(kind, namespace_of()));
+            let logs = Read::NamespaceLogs { namespace: namespace.clone(), containing: None };
+            let reads = lists.into_iter().chain([logs, Read::Changes { namespace: namespace_of() }]);
+            let (found, outcomes) = self.read(reads.collect()).await;
+            if found.is_empty()
+                && outcomes.iter().all(|(_, outcome)| *outcome == Outcome::Empty || outcome.is_inferred())
+            {
+                return Some(known.nearest_to(namespace));
+            }
+        }
+        None
     }
 
     async fn read(&self, reads: Vec<Read>) -> (Vec<ObjectRef>, Vec<(Read, Outcome)>) {
@@ -105,15 +133,16 @@ impl<'a> Directory<'a> {
 
 impl Namespaces {
     pub fn unknown(&self, name: &Name) -> Option<UnknownName> {
-        if !self.is_complete || self.names.contains(name) {
-            return None;
-        }
+        (self.is_complete && !self.names.contains(name)).then(|| self.nearest_to(name))
+    }
+
+    fn nearest_to(&self, name: &Name) -> UnknownName {
         let likeness = |other: &Name| if other.contains(&**name) { 1.0 } else { strsim::jaro_winkler(name, other) };
         let mut alike: Vec<_> = self.names.iter().map(|other| (likeness(other), other)).collect();
         alike.retain(|(likeness, _)| *likeness >= LEAST_LIKENESS);
         alike.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest = alike.into_iter().take(NEAREST).map(|(_, name)| name.clone()).collect();
-        Some(UnknownName { name: name.clone(), nearest })
+        UnknownName { name: name.clone(), nearest, is_only_unseen: !self.is_complete }
     }
 
     /// One slip in a short name, two in a long one. People rarely get the first letter wrong.
@@ -124,7 +153,7 @@ impl Namespaces {
                 && name.bytes().next() == word.bytes().next()
                 && (1..=slips).contains(&strsim::osa_distance(name, word))
         };
-        self.is_complete && self.names.iter().any(is_near)
+        (self.is_complete || self.is_inferred) && self.names.iter().any(is_near)
     }
 }
 

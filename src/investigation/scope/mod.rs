@@ -34,11 +34,11 @@ pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sou
         recording: false,
     };
     let directory = Directory::new(sources, &context);
-    let (Target { namespaces, mut subjects }, known) =
+    let (Target { namespaces, mut subjects }, _) =
         tokio::join!(target(question, mentions, earlier, &directory), directory.namespaces());
     // "And in staging?" asks about the same workloads there.
     subjects.iter_mut().for_each(|subject| subject.cluster = context.cluster.clone());
-    let unknown = namespaces.iter().find_map(|namespace| known.unknown(namespace));
+    let unknown = directory.unknown(&namespaces).await;
     Scope { cluster: context.cluster.clone(), namespaces, subjects, unknown, window: context.window }
 }
 
@@ -96,15 +96,15 @@ async fn anywhere(mentions: &[Mention], context: Target, directory: &Directory<'
 
     let mut possible = matching::possible_namespaces(mentions, &hits);
     let is_typo = |name: &&&Name| !vocabulary::is_ordinary(name) && known.has_a_near_miss(name);
-    if let Some(&typo) = possible.iter().find(is_typo) {
-        return Target { namespaces: vec![typo.clone()], subjects: Vec::new() };
-    }
     if !known.is_complete {
         possible.truncate(limits::SCOPE_LOOKUPS);
         let inhabited = directory.inhabited(&possible).await;
         if !inhabited.is_empty() {
             return inside(inhabited, mentions, directory).await;
         }
+    }
+    if let Some(&typo) = possible.iter().find(is_typo) {
+        return Target { namespaces: vec![typo.clone()], subjects: Vec::new() };
     }
 
     let has_context = context.namespaces.iter().any(|namespace| known.unknown(namespace).is_none());
