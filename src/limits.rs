@@ -51,6 +51,11 @@ pub const WORKER_TICK: Duration = Duration::from_secs(1);
 pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(8);
 
+// Alerts.
+
+/// The window of an alert that has fired for longer opens only this far back.
+pub const OLDEST_ALERT_ONSET: SignedDuration = SignedDuration::from_hours(6);
+
 // The store.
 
 /// One call to the store, connecting included. Slack gives up on a delivery after three seconds.

@@ -62,6 +62,7 @@ impl Setup {
             since: None,
             wants_postmortem: false,
             record_to: None,
+            alert: None,
         }
     }
 }

@@ -47,7 +47,11 @@ impl Facts {
                 }
             }
             Data::Metrics(series) => self.metrics.extend(series),
-            Data::Alerts(alerts) => self.alerts.extend(alerts),
+            Data::Alerts(mut alerts) => {
+                // The alert that started the investigation is here already.
+                alerts.retain(|new| !self.alerts.iter().any(|old| old.name == new.name && old.labels == new.labels));
+                self.alerts.extend(alerts);
+            }
             Data::Changes(changes) => self.changes.extend(changes),
             Data::Runbooks(runbooks) => self.runbooks.extend(runbooks),
             Data::Commits(commits) => self.commits.extend(commits),

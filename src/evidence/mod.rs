@@ -17,7 +17,7 @@ mod scope;
 pub mod template_diff;
 pub mod text;
 
-pub use alert::Alert;
+pub use alert::{Alert, Trigger};
 pub use change::{Actor, Change, ChangeKind, FieldChange};
 pub use coverage::{Coverage, Failure, FailureKind, Outcome};
 pub use delivery::{Application, Commit, CommitSearch, Edit, Release, RepositoryLead, SyncRecord, short_revision};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Name, ObjectRef};
+use super::{Name, ObjectRef, Trigger};
 
 /// A cluster is known, compared and stored by its name alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +96,8 @@ pub struct Scope {
     /// A namespace that the asker named and that does not exist.
     pub unknown: Option<UnknownName>,
     pub window: Window,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alert: Option<Trigger>,
 }
 
 impl Scope {

@@ -5,7 +5,7 @@ use std::future::pending;
 use tokio::time::{Instant, sleep_until};
 
 use crate::diagnosis::wanted_reads;
-use crate::evidence::{Facts, Read, Scope};
+use crate::evidence::{Facts, Read, Scope, Trigger};
 use crate::limits;
 use crate::sources::{ReadContext, Sources, Sweep};
 
@@ -20,6 +20,7 @@ impl<'a> Gathering<'a> {
     /// Returns when everything is read, or when only slow secondary sources are left. `extra` joins the first round.
     pub async fn start(sources: &'a Sources, scope: &'a Scope, context: &'a ReadContext, extra: Vec<Read>) -> Self {
         let mut gathering = Self { scope, sweep: Sweep::new(sources, context), facts: Facts::default() };
+        gathering.facts.alerts.extend(scope.alert.as_ref().and_then(Trigger::firing));
         let first = wanted_reads(&gathering.facts, scope).into_iter().chain(extra).collect();
         gathering.sweep.launch(first, &mut gathering.facts);
         gathering.sweep.wait_for_primary(&mut gathering.facts).await;
@@ -107,7 +108,14 @@ mod tests {
         let (cluster, reply) = (Cluster::unnamed(), Arc::new(Notify::new()));
         let sources = Sources::new(vec![(cluster.clone(), Box::new(SlowAlerts(reply.clone())))], limits::READ_TIMEOUT);
         let window = Window { start: sources.now(), end: sources.now() };
-        let scope = Scope { cluster: cluster.clone(), namespaces: vec![], subjects: vec![], unknown: None, window };
+        let scope = Scope {
+            cluster: cluster.clone(),
+            namespaces: vec![],
+            subjects: vec![],
+            unknown: None,
+            window,
+            alert: None,
+        };
         let (permitted, redactor) = (Permitted::Everything, Redactor::default());
         let context = ReadContext { cluster, permitted, window, redactor, recording: false };
 

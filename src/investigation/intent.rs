@@ -114,6 +114,7 @@ mod tests {
             subjects: vec![subject],
             unknown: None,
             window,
+            alert: None,
         };
         for question in questions {
             assert_eq!(Intent::of(question, &scope, is_follow_up), expected, "{question}");

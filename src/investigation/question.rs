@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::evidence::{Name, Permitted, Redacted};
+use crate::evidence::{Name, Permitted, Redacted, Trigger};
 use crate::report::Answer;
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,8 @@ pub struct Question {
     /// The asker wants a postmortem whatever the text says.
     pub wants_postmortem: bool,
     pub record_to: Option<PathBuf>,
+    /// Its labels set the scope.
+    pub alert: Option<Trigger>,
 }
 
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod health;
+mod token;
 mod worker;
 
 use std::sync::Arc;
@@ -11,6 +12,8 @@ use axum::Router;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+
+pub use token::Token;
 
 use crate::config::Config;
 use crate::env::Env;

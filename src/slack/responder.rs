@@ -93,6 +93,7 @@ impl Responder {
             since: None,
             wants_postmortem: false,
             record_to: None,
+            alert: None,
         };
         let (updates, heard) = unbounded_channel();
         let done = CancellationToken::new();

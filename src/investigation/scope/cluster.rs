@@ -24,7 +24,8 @@ pub fn pick(question: &Question, earlier: Option<&Scope>, clusters: &[Cluster]) 
         mentions.iter().find_map(|mention| clusters.iter().find(|cluster| names(mention, cluster)))
     };
     let mut remarks = question.context.iter().rev().filter(|each| earlier.is_none_or(|last| each.at > last.window.end));
-    labelled(&question.text)
+    (question.alert.as_ref().and_then(|alert| called(alert.cluster()?)))
+        .or_else(|| labelled(&question.text))
         .or_else(mentioned)
         .or_else(|| remarks.find_map(|remark| labelled(&remark.text)))
         .or_else(|| clusters.iter().find(|cluster| earlier.is_some_and(|earlier| earlier.cluster == **cluster)))

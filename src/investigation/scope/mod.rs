@@ -1,5 +1,6 @@
 //! Works out what a question is about, by matching it against names that exist.
 
+mod alert;
 mod cluster;
 mod directory;
 mod matching;
@@ -22,6 +23,7 @@ use words::{Cue, Mention};
 pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sources, redactor: &Redactor) -> Scope {
     let end = sources.now();
     let start = end.checked_sub(question.since.unwrap_or(limits::DEFAULT_WINDOW)).unwrap_or(Timestamp::UNIX_EPOCH);
+    let start = question.alert.as_ref().and_then(|alert| alert::window_start(alert, end)).unwrap_or(start);
     let clusters = sources.clusters();
     let cluster = cluster::pick(question, earlier, &clusters).unwrap_or_else(|| sources.default_cluster());
     let mut mentions = words::mentions(&question.text);
@@ -34,12 +36,26 @@ pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sou
         recording: false,
     };
     let directory = Directory::new(sources, &context);
-    let (Target { namespaces, mut subjects }, _) =
-        tokio::join!(target(question, mentions, earlier, &directory), directory.namespaces());
+    let target = async {
+        if let Some(alert) = &question.alert
+            && let Some(target) = alert::target(alert, &context.cluster, &directory).await
+        {
+            return target;
+        }
+        target(question, mentions, earlier, &directory).await
+    };
+    let (Target { namespaces, mut subjects }, _) = tokio::join!(target, directory.namespaces());
     // "And in staging?" asks about the same workloads there.
     subjects.iter_mut().for_each(|subject| subject.cluster = context.cluster.clone());
     let unknown = directory.unknown(&namespaces).await;
-    Scope { cluster: context.cluster.clone(), namespaces, subjects, unknown, window: context.window }
+    Scope {
+        cluster: context.cluster.clone(),
+        namespaces,
+        subjects,
+        unknown,
+        window: context.window,
+        alert: question.alert.clone(),
+    }
 }
 
 async fn target(

@@ -43,6 +43,7 @@ fn asking(text: &str) -> Asking {
         since: None,
         wants_postmortem: false,
         record_to: None,
+        alert: None,
     };
     Asking { question, earlier: None, sources: Sources::snapshot(directory.path(), &Redactor::default()).unwrap() }
 }

@@ -82,6 +82,7 @@ impl Thread {
             since: None,
             wants_postmortem: false,
             record_to: None,
+            alert: None,
         }
     }
 

@@ -121,7 +121,11 @@ async fn record_from(sources: &Sources, reads: &[Read], directory: &Path) -> any
     let (context, mut facts) = (ReadContext { recording: true, ..context(sources) }, Facts::default());
     sources.sweep(reads.to_vec(), &context, &mut facts).await;
     let ReadContext { cluster, window, .. } = context;
-    record(directory, &facts, &Scope { cluster, namespaces: Vec::new(), subjects: Vec::new(), unknown: None, window })?;
+    record(
+        directory,
+        &facts,
+        &Scope { cluster, namespaces: Vec::new(), subjects: Vec::new(), unknown: None, window, alert: None },
+    )?;
     Ok(facts)
 }
 

@@ -18,7 +18,8 @@ async fn blamed(sources: &Sources) -> Vec<String> {
     let (mut facts, context) = (Facts::default(), context(sources));
     facts.add(shop_logs(sources, None).await.data.unwrap());
     let (cluster, window) = (context.cluster, context.window);
-    let scope = Scope { cluster, namespaces: vec![name("shop")], subjects: Vec::new(), unknown: None, window };
+    let scope =
+        Scope { cluster, namespaces: vec![name("shop")], subjects: Vec::new(), unknown: None, window, alert: None };
     let mut blamed: Vec<_> = diagnose(&facts, &scope).causes.iter().map(|cause| cause.object.name.clone()).collect();
     blamed.sort();
     blamed
