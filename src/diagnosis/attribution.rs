@@ -3,7 +3,7 @@
 use super::action::Action;
 use super::conclusion::NextStep;
 use super::finding::{Fields, Finding};
-use super::wording::named;
+use super::wording::{named, quotes};
 use super::world::World;
 use crate::evidence::object::ConfigMap;
 use crate::evidence::text::code;
@@ -24,6 +24,7 @@ pub fn attribute<'w>(world: &'w World, finding: &mut Finding) -> Vec<&'w Change>
         finding.workload.clone().filter(|workload| changes.is_empty() && *workload != finding.object)
     {
         changes = own_changes(world, finding, &workload);
+        changes.retain(|change| !is_circumstantial(finding, change));
         if changes.iter().any(|change| is_new_template(change) || change.object.kind == Kind::ConfigMap) {
             finding.object = workload;
         }
@@ -42,6 +43,16 @@ pub fn attribute<'w>(world: &'w World, finding: &mut Finding) -> Vec<&'w Change>
         (None, None) => {}
     }
     changes
+}
+
+/// Only timing links them: the new pods did work, and the error names nothing that the rollout changed.
+pub fn is_circumstantial(finding: &Finding, change: &Change) -> bool {
+    let error = finding.quote.as_ref().map_or("", |quote| &quote.text);
+    is_new_template(change) && finding.stems_from == Fields::Any && !finding.congenital && !is_named_in(error, change)
+}
+
+pub fn is_named_in(error: &str, change: &Change) -> bool {
+    change.fields.iter().flat_map(|field| [&field.before, &field.after]).flatten().any(|value| quotes(error, value))
 }
 
 fn is_new_template(change: &Change) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::attribution::{attribute, next_step};
+use super::attribution::{attribute, is_circumstantial, next_step};
 use super::conclusion::{Cause, Claim, Confidence};
 use super::finding::{Depth, Finding, Standing};
 use super::ranking::Root;
@@ -67,8 +67,9 @@ pub fn candidate<'w>(world: &'w World, root: Root) -> Option<Candidate<'w>> {
         .filter(|witness| *witness != Witness::Alert)
         .collect::<BTreeSet<_>>()
         .len();
-    let doubts = usize::from(witnesses < 2)
-        + usize::from(finding.tentative && change.is_none())
+    let is_tied = changes.iter().any(|change| !is_circumstantial(&finding, change));
+    let doubts = usize::from(witnesses < 2 + usize::from(change.is_some() && !is_tied))
+        + usize::from(finding.tentative && !is_tied)
         + usize::from(finding.depth <= Depth::Symptom);
     let confidence = [Confidence::High, Confidence::Medium].get(doubts).copied().unwrap_or(Confidence::Low);
 

@@ -127,7 +127,7 @@ fn harmless_changes<'w>(world: &World, faults: impl Iterator<Item = &'w Candidat
     let harmless = recent.filter(|change| !involved.contains(&&change.object)).map(|change| tell_change(world, change));
     harmless
         .take(TIMELINE_MOMENTS)
-        .map(|claim| Claim { text: format!("{}, and no fault follows from it", claim.text), ..claim })
+        .map(|claim| Claim { text: format!("{}, with no fault traced to it", claim.text), ..claim })
         .collect()
 }
 

@@ -33,6 +33,15 @@ pub fn between<'t>(text: &'t str, open: &str, close: &str) -> Option<&'t str> {
     text.split_once(open)?.1.split(close).next()
 }
 
+/// Whether a text holds a value whole. Short values turn up by chance.
+pub fn quotes(text: &str, value: &str) -> bool {
+    let is_edge = |neighbour: Option<char>| !neighbour.is_some_and(char::is_alphanumeric);
+    value.len() >= 4
+        && text
+            .match_indices(value)
+            .any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + value.len()..].chars().next()))
+}
+
 /// The candidate that a name is most likely a typo of.
 pub fn nearest<'n>(name: &str, candidates: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
     let distances = candidates.into_iter().map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate));

@@ -5,6 +5,7 @@
 mod agent;
 mod cli;
 mod config;
+mod diagnosis;
 mod models;
 mod slack;
 mod sources;

@@ -1,12 +1,14 @@
 //! Jobs that failed, and CronJobs that do not run.
 
+use jiff::Timestamp;
+
 use crate::diagnosis::action::Action;
-use crate::diagnosis::finding::{Depth, Finding, Quote, Standing};
-use crate::diagnosis::wording::full_title;
+use crate::diagnosis::finding::{Depth, Finding, Quote, Site, Standing};
+use crate::diagnosis::wording::{full_title, quotes};
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::object::{CronJob, Job, View};
 use crate::evidence::text::{clock, code, duration};
-use crate::evidence::{ChangeKind, Witness};
+use crate::evidence::{ChangeKind, Kind, Witness};
 use crate::limits::CHANGE_WINDOW;
 
 pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
@@ -53,10 +55,19 @@ fn failed(world: &World, workload: &Workload) -> Option<Finding> {
     }))
 }
 
+/// Another CronJob was made as this one was suspended, as when one replaces the other.
+fn has_successor(world: &World, cron: View<CronJob>, suspended_at: Timestamp) -> bool {
+    world.within::<CronJob>(Kind::CronJob, cron.id().namespace.as_deref()).any(|other| {
+        let created = other.meta().creation_timestamp.filter(|at| Some(*at) > cron.meta().creation_timestamp);
+        !other.spec.suspend && created.is_some_and(|at| at.duration_since(suspended_at).as_mins().abs() < 15)
+    })
+}
+
 fn not_running(world: &World, workload: &Workload, cron: View<CronJob>) -> Option<Finding> {
     let title = full_title(&workload.id);
     if cron.spec.suspend {
-        let lately = world.changes(&workload.id).iter().any(|change| change.kind == ChangeKind::Edited);
+        let edit = world.changes(&workload.id).iter().find(|change| change.kind == ChangeKind::Edited);
+        let lately = edit.is_some_and(|edit| !has_successor(world, cron, edit.at));
         let finding = Finding::on(Depth::Cause, workload, format!("{title} is suspended, so it starts no runs"))
             .seen([cron.object.observe(
                 Witness::Spec,
@@ -64,6 +75,18 @@ fn not_running(world: &World, workload: &Workload, cron: View<CronJob>) -> Optio
                 format!("suspend is true; schedule {}", cron.spec.schedule),
             )])
             .advising_edit("if that is not meant, set `suspend` to false");
+        // What it would have renewed goes stale.
+        let mentions = |name: &str| {
+            quotes(cron.object.manifest.as_json(), name)
+                || workload.logs.iter().flat_map(|log| &log.tail).any(|line| quotes(&line.gist, name))
+        };
+        let used = world
+            .workloads_in(workload.id.namespace.as_deref())
+            .filter_map(|other| other.spec())
+            .flat_map(|spec| spec.uses());
+        let finding = finding.breaking(
+            used.filter(|(_, name)| mentions(name)).map(|(kind, name)| Site::Object(workload.id.sibling(kind, name))),
+        );
         let asked = world.scope.subjects.contains(&workload.id);
         return Some(finding.standing(if lately && asked {
             Standing::Active

@@ -2,7 +2,7 @@
 
 use super::blame::blame;
 use crate::diagnosis::action::Action;
-use crate::diagnosis::attribution::own_changes;
+use crate::diagnosis::attribution::{is_named_in, own_changes};
 use crate::diagnosis::finding::{Depth, Finding, Standing};
 use crate::diagnosis::reading::complaints::{self, Complaint, Course};
 use crate::diagnosis::reading::failure::Failure;
@@ -38,22 +38,23 @@ fn of_workload(world: &World, workload: &Workload) -> Vec<Finding> {
 fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Finding> {
     let template = complaint.template;
     let mut finding = blame(world, workload, complaint.line().into(), complaint.onset).quoting(Some(complaint.quote()));
-    finding.congenital = complaint.course == Course::FromStart;
-    let is_error = template.severity >= Severity::Error;
-    let changed = own_changes(world, &finding.clone().stemming_from_any_change(), &workload.id)
-        .iter()
-        .any(|change| change.kind != ChangeKind::Restart);
+    finding.congenital = complaint.course == Course::FromStart && (complaint.share() >= 0.3 || template.count < 3);
+    let is_error = template.severity >= Severity::Error || complaint.halted;
+    let changes = own_changes(world, &finding.clone().stemming_from_any_change(), &workload.id);
+    let changed = changes.iter().any(|change| change.kind != ChangeKind::Restart);
+    let names_change = changes.iter().any(|change| is_named_in(&complaint.line().gist, change));
     let specific =
         complaint.failure.is_some_and(|failure| !matches!(failure, Failure::WrongRoute | Failure::ServerError));
     let inside = finding.object != workload.id && finding.object.kind != Kind::External;
     let matters = match complaint.course {
         Course::New => is_error || template.count >= 5 && (specific || complaint.share() >= 0.3),
-        Course::FromStart if changed => is_error || template.count >= 5,
+        _ if finding.depth == Depth::Cause => is_error || template.count >= 5,
+        Course::FromStart if changed => is_error || template.count >= 5 && (specific || names_change),
         _ if !is_error => specific && template.count >= 5 && complaint.share() >= 0.8,
         _ => {
             specific && complaint.share() >= 0.3
                 || complaint.failure.is_some() && inside && complaint.share() >= 0.1
-                || template.severity == Severity::Fatal
+                || template.severity == Severity::Fatal && template.count < 3
         }
     };
     let standing = match (complaint.ongoing, matters && !complaint.sounds_harmless()) {
@@ -62,16 +63,18 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
         (false, true) if complaint.course == Course::New && template.count >= 3 => Standing::Recovered,
         _ => return None,
     };
-    finding.tentative |= complaint.course != Course::New && !changed;
+    finding.tentative |= complaint.course != Course::New && !changed && finding.depth < Depth::Cause;
 
     let unexplained =
         finding.summary.is_empty() || complaint.failure == Some(Failure::ServerError) && finding.object == workload.id;
     let predicate = match (standing, complaint.course) {
         (Standing::Latent, Course::New) => "logs new errors that do not seem to affect its work",
-        (Standing::Latent, _) => "has logged the same error all along",
+        (Standing::Latent, Course::FromStart) => "has logged this ever since it started",
+        (Standing::Latent, Course::Chronic) => "has logged this all along",
         (Standing::Recovered, _) => "logged a burst of errors, which has stopped",
+        _ if unexplained && complaint.halted => "stopped its usual work after an error",
         _ if !unexplained => &finding.summary,
-        _ if template.severity == Severity::Fatal => "logged a fatal error and is still running",
+        _ if template.severity == Severity::Fatal && template.count < 3 => "logged a fatal error and is still running",
         _ if is_error => "has started to log errors",
         _ => "has started to log warnings",
     };
@@ -80,7 +83,13 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
         finding.breaks.clear();
         finding.suspects.clear();
     }
-    if unexplained && (complaint.failure.is_some() || !is_error) {
+    // An exception, a fatal line or a changed value says how it fails; any other error only says that it does.
+    let line = complaint.line();
+    let is_telling = names_change
+        || template.severity == Severity::Fatal
+        || line.text.contains('\n')
+        || line.gist.contains("Exception");
+    if unexplained && !is_telling {
         finding.depth = Depth::Symptom;
     }
     if let LogStream::Container { pod, container, .. } = &complaint.digest.stream
@@ -92,8 +101,11 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
     }
     if let Some(pod) = lone_replica(workload, complaint).filter(|_| standing == Standing::Active && !changed) {
         finding.summary += &format!(", in pod {} only", code(&pod.name));
-        let finding = finding.blaming(workload.id.clone());
-        return Some(finding.advising("replace that pod, since the others are fine", Action::Delete(pod)));
+        finding = finding.blaming(workload.id.clone());
+        // A StatefulSet's pods have roles and data of their own, which replacing one does not cure.
+        if workload.id.kind == Kind::Deployment {
+            finding = finding.advising("replace that pod, since the others are fine", Action::Delete(pod));
+        }
     }
     Some(finding.standing(standing))
 }
@@ -105,7 +117,6 @@ fn lone_replica(workload: &Workload, complaint: &Complaint) -> Option<ObjectRef>
     let logs: Vec<_> = replicas.filter_map(|replica| workload.log(&replica, false)).collect();
     let is_clean =
         |log: &&LogDigest| log.records >= 10 && log.templates.iter().all(|each| each.shape != complaint.template.shape);
-    // A StatefulSet's pods have roles and data of their own, which replacing one does not cure.
-    let alike = workload.id.kind == Kind::Deployment && complaint.template.count >= 5;
-    (alike && !logs.is_empty() && logs.iter().all(is_clean)).then(|| workload.id.sibling(Kind::Pod, pod))
+    (complaint.template.count >= 5 && !logs.is_empty() && logs.iter().all(is_clean))
+        .then(|| workload.id.sibling(Kind::Pod, pod))
 }

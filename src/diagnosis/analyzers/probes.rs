@@ -101,12 +101,13 @@ fn examine(world: &World, workload: &Workload, instance: &Instance, role: Role) 
     };
     let lead = format!("{} {effect}: its {} probe", workload.title_of(instance), role.name());
     let message = event.map_or("", |event| &event.body.message);
+    let was_not_listening = message.is_empty() || message.contains("refused") || message.contains("failed to connect");
     let answered = message.contains("statuscode") || message.contains("NOT_SERVING");
     let finding = match mistake {
         Some((what, advice)) => Finding::on(Depth::Cause, workload, format!("{lead} {what}"))
             .stemming_from_any_change()
             .advising_edit(advice),
-        None if kills && !answered && workload.is_spec_known() && died_young(instance, probe) => {
+        None if kills && was_not_listening && workload.is_spec_known() && died_young(instance, probe) => {
             let patience = probe.patience_seconds();
             let summary = format!(
                 "{lead} gives it only about {patience} s to start (initial delay {} s), which is too short",
@@ -120,7 +121,7 @@ fn examine(world: &World, workload: &Workload, instance: &Instance, role: Role) 
         None => {
             let how = if answered {
                 "is answered with an error"
-            } else if message.contains("refused") {
+            } else if was_not_listening && !message.is_empty() {
                 "finds nothing listening"
             } else if message.contains("deadline") || message.contains("time") {
                 "times out"

@@ -75,9 +75,15 @@ impl<'a> Case<'_, 'a> {
     fn volumes(&self) -> Option<Finding> {
         let claim = |name: &str| self.workload.id.sibling(Kind::PersistentVolumeClaim, name);
         if let Some(name) = between(self.reasons, "persistentvolumeclaim \"", "\"") {
-            let problem = if self.reasons.contains("being deleted") { "is being deleted" } else { "does not exist" };
+            if let Some(doomed) = self.world.get(&claim(name)).filter(|claim| claim.meta.deletion_timestamp.is_some()) {
+                let held = format!("is being deleted, and is held by finalizer {}", names(&doomed.meta.finalizers));
+                let finding = self.finding(Depth::Cause, &format!("{} {held}", named(&doomed.id)))
+                    .seen([doomed.observe(Witness::Spec, doomed.meta.deletion_timestamp, held.replace('`', ""))])
+                    .advising("save its data first, since it goes with the claim; then clear the finalizer and create the claim again", Action::Describe(doomed.id.clone()));
+                return Some(finding.blaming(doomed.id.clone()));
+            }
             let finding = self
-                .finding(Depth::Cause, &format!("{} {problem}", named(&claim(name))))
+                .finding(Depth::Cause, &format!("{} does not exist", named(&claim(name))))
                 .seen(self.workload.observe(Witness::Spec, format!("mounts claim {name}")))
                 .suspecting_site(Site::Creating(Kind::PersistentVolumeClaim, self.workload.id.namespace.clone()))
                 .stemming_from(&["claimname"])

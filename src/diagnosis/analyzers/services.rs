@@ -17,7 +17,7 @@ pub fn analyze(world: &World) -> Vec<Finding> {
 
 fn examine(world: &World, service: View<Service>) -> Option<Finding> {
     let (finding, sure) = match world.backends(service.id()).max_by_key(|backend| backend.ready()) {
-        Some(backend) => wrong_port(service, backend)?,
+        Some(backend) => stray_backend(world, service).or_else(|| wrong_port(service, backend))?,
         None if service.spec.selector.is_empty() => (no_endpoints(world, service)?, false),
         None => selects_nothing(world, service)?,
     };
@@ -100,6 +100,38 @@ fn selects_nothing(world: &World, service: View<Service>) -> Option<(Finding, bo
             || world.callers(service.id()).next().is_some()
     });
     Some((Finding { workload: meant.map(|workload| workload.id.clone()), ..finding }, sure))
+}
+
+/// Its selector also catches pods that were never meant to serve it, so some of the requests fail.
+fn stray_backend(world: &World, service: View<Service>) -> Option<(Finding, bool)> {
+    let serves = |backend: &&Workload| {
+        let own = own_ports(backend, None);
+        service.spec.ports.iter().any(|port| match port.target() {
+            Port::Number(number) => own.contains(&number),
+            // Kubernetes itself leaves out the pods that lack a named port.
+            Port::Name(_) => true,
+        })
+    };
+    let (meant, strays): (Vec<_>, Vec<_>) =
+        world.backends(service.id()).filter(|backend| backend.ready() > 0).partition(serves);
+    let (meant, stray) = (meant.first()?, strays.first()?);
+    let selector = format_labels(&service.spec.selector);
+    let summary = format!(
+        "{} also sends traffic to {}, whose pods match its selector {} but do not serve its port, as those of {} do",
+        full_title(service.id()),
+        code(&stray.id.name),
+        code(&selector),
+        code(&meant.id.name)
+    );
+    let finding = Finding::new(Depth::Cause, service.id(), summary)
+        .seen([service.object.observe(
+            Witness::Spec,
+            None,
+            format!("its selector {selector} matches the pods of {} and {}", meant.id.name, stray.id.name),
+        )])
+        .stemming_from(&["label "])
+        .advising_edit(format!("narrow the selector, or change the labels of {}", code(&stray.id.name)));
+    Some((Finding { workload: Some(stray.id.clone()), ..finding }, false))
 }
 
 fn wrong_port(service: View<Service>, backend: &Workload) -> Option<(Finding, bool)> {

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::failure::{Failure, sounds_harmless};
 use crate::diagnosis::finding::Quote;
 use crate::diagnosis::world::{Workload, World};
+use crate::evidence::logs::severity_of_wording;
 use crate::evidence::text::{clip, count};
 use crate::evidence::{LogDigest, LogLine, LogStream, LogTemplate, Observation, Severity, Witness};
 use crate::limits::{EVIDENCE_LOG_CHARS, QUOTE_CHARS};
@@ -36,6 +37,8 @@ pub struct Complaint<'a> {
     pub onset: Option<Timestamp>,
     /// Nothing shows that it is over.
     pub ongoing: bool,
+    /// The program stopped its usual work when it logged this.
+    pub halted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,7 +83,7 @@ pub fn in_stream<'a>(
 ) -> impl Iterator<Item = Complaint<'a>> {
     digest.templates.iter().filter_map(move |template| {
         let (course, onset) = course(world, digest, template, started);
-        let persistent = course == Course::New && template.count >= 5;
+        let persistent = template.count >= 5 && (course == Course::New || share(digest, template) >= 0.5);
         let line = &template.last.gist;
         // In an access log only a 5xx is the server's own failure.
         let is_access = line.contains(" HTTP/") && line.contains('"');
@@ -88,14 +91,22 @@ pub fn in_stream<'a>(
             return None;
         }
         let failure = Failure::of(line);
+        let halted = template.count < 3 && template.severity > Severity::Info && stopped_the_work(digest, template);
         let is_complaint = match template.severity {
-            Severity::Info => failure.is_some_and(|failure| failure.is_of_the_network() || failure.is_grave()),
-            Severity::Warning => failure.is_some() || persistent,
+            Severity::Info => match failure {
+                Some(failure) => failure.is_of_the_network() || failure.is_grave() || failure == Failure::LockWait,
+                None => course != Course::New && severity_of_wording(line) >= Severity::Error,
+            },
+            Severity::Warning => failure.is_some() || persistent || halted,
             Severity::Error | Severity::Fatal => true,
         };
-        let ongoing = is_ongoing(world, digest, template, failure, course);
-        is_complaint.then_some(Complaint { digest, template, failure, course, onset, ongoing })
+        let ongoing = halted || is_ongoing(world, digest, template, failure, course);
+        is_complaint.then_some(Complaint { digest, template, failure, course, onset, ongoing, halted })
     })
+}
+
+fn share(digest: &LogDigest, template: &LogTemplate) -> f64 {
+    template.count as f64 / digest.records.saturating_sub(template.first.index).max(1) as f64
 }
 
 fn seconds(from: Option<Timestamp>, to: Option<Timestamp>) -> Option<f64> {
@@ -113,8 +124,11 @@ fn course(
     started: Option<Timestamp>,
 ) -> (Course, Option<Timestamp>) {
     let first = &template.first;
-    // A log that starts with the error was silent before it, back to the start of the process or of the window.
-    let silent_since = started.map(|started| started.max(world.scope.window.start)).filter(|_| digest.records < 1_000);
+    // A log of nothing but errors was silent before them. One with routine lines too begins where it was cut.
+    let has_routine = || digest.templates.iter().any(|each| each.severity == Severity::Info && each.count >= 5);
+    let silent_since = started
+        .map(|started| started.max(world.scope.window.start))
+        .filter(|_| digest.records < 1_000 && !has_routine());
     let watched_since = [silent_since, digest.first_at].into_iter().flatten().min();
     let is_new = match seconds(watched_since, first.at) {
         Some(quiet) => quiet > (START_UP_SECONDS as f64).max(QUIET_INTERVALS * mean_interval(template)),
@@ -185,6 +199,17 @@ fn is_ongoing(
     template.severity == Severity::Fatal || failure.is_some_and(|failure| failure.is_grave() || unrefuted && fresh)
 }
 
+/// The log's commonest line ended with this error and has not come back.
+fn stopped_the_work(digest: &LogDigest, error: &LogTemplate) -> bool {
+    let before = digest.templates.iter().filter(|each| each.first.index < error.first.index);
+    before.max_by_key(|each| each.count).is_some_and(|routine| {
+        let interval = mean_interval(routine).max(1.0);
+        routine.count >= 8
+            && seconds(routine.last.at, error.first.at).is_some_and(|gap| (0.0..=3.0 * interval).contains(&gap))
+            && seconds(routine.last.at, digest.last_at).is_some_and(|quiet| quiet > (10.0 * interval).max(45.0))
+    })
+}
+
 impl Complaint<'_> {
     pub fn line(&self) -> &LogLine {
         &self.template.last
@@ -196,7 +221,7 @@ impl Complaint<'_> {
 
     /// Of the records since it began, the part that it makes up.
     pub fn share(&self) -> f64 {
-        self.template.count as f64 / self.digest.records.saturating_sub(self.template.first.index).max(1) as f64
+        share(self.digest, self.template)
     }
 
     /// A specific kind of failure says more than the 5xx or timeout that follows from it.

@@ -15,6 +15,10 @@ pub enum Failure {
     FilesExhausted,
     /// A database that refuses writes.
     ReadOnlyServer,
+    /// A store or broker with no room for more.
+    ServerFull,
+    LockWait,
+    HostKeyChanged,
     ReadOnlyDisk,
     DiskFull,
     FilePermission,
@@ -73,6 +77,31 @@ const PHRASES: &[(Failure, &[&str])] = &[
             "unknown host",
             "unable to find instance",
             "no servers available for",
+        ],
+    ),
+    (
+        Failure::HostKeyChanged,
+        &["host key mismatch", "host key verification failed", "host identification has changed"],
+    ),
+    (
+        Failure::ServerFull,
+        &[
+            "oom command not allowed",
+            "database space exceeded",
+            "the table+is full",
+            "flood-stage watermark",
+            "resource limit alarm set",
+            "misconf ",
+        ],
+    ),
+    (
+        Failure::LockWait,
+        &[
+            "still waiting for+lock",
+            "lock wait timeout",
+            "could not obtain lock",
+            "due to lock timeout",
+            "database is locked",
         ],
     ),
     (Failure::CertificateExpired, &["certificate+expired", "cert_has_expired", "certificateexpired"]),
@@ -170,10 +199,7 @@ const PHRASES: &[(Failure, &[&str])] = &[
             "permission denied+file",
         ],
     ),
-    (
-        Failure::OutOfMemory,
-        &["outofmemory", "out of memory", "cannot allocate memory", "memoryerror", "oom command not allowed"],
-    ),
+    (Failure::OutOfMemory, &["outofmemory", "out of memory", "cannot allocate memory", "memoryerror"]),
     (
         Failure::RateLimited,
         &[
@@ -226,8 +252,9 @@ const PHRASES: &[(Failure, &[&str])] = &[
     (Failure::ServerError, &["bad gateway", "service unavailable", "internal server error"]),
 ];
 
-/// Signs that users are not hurt: it is about what a program sends out about itself, or the program copes.
-const HARMLESS: [&str; 24] = [
+/// Signs that nothing is broken: it is about what a program sends out about itself, the program copes, or it is
+/// rightly refusing what a client did.
+const HARMLESS: &[&str] = &[
     "telemetry",
     "otlp",
     "otel",
@@ -252,6 +279,17 @@ const HARMLESS: [&str; 24] = [
     "ignoring",
     "ignored",
     "succeeded",
+    "no route matches",
+    "idle-session",
+    "idle timeout",
+    "idle-in-transaction",
+    "duplicate key",
+    "validation failed",
+    "client closed",
+    "data from client",
+    "due to user request",
+    "was declined",
+    "aborted connection",
 ];
 
 impl Failure {
@@ -265,7 +303,7 @@ impl Failure {
             404 => Some(Self::WrongRoute),
             429 => Some(Self::RateLimited),
             408 | 504 => Some(Self::TimedOut),
-            500..=599 => Some(Self::ServerError),
+            500..=503 | 520..=524 => Some(Self::ServerError),
             _ => None,
         })
     }
@@ -275,9 +313,14 @@ impl Failure {
         matches!(self, Self::NameNotFound | Self::Refused | Self::TimedOut | Self::Unreachable)
     }
 
+    /// A server has run out of something that its clients share.
+    pub fn is_overload(self) -> bool {
+        matches!(self, Self::ConnectionsExhausted | Self::RateLimited | Self::LockWait | Self::ServerFull)
+    }
+
     /// Once is enough to do lasting harm.
     pub fn is_grave(self) -> bool {
-        matches!(self, Self::DiskFull | Self::OutOfMemory | Self::ReadOnlyDisk | Self::PortInUse)
+        matches!(self, Self::ServerFull | Self::DiskFull | Self::OutOfMemory | Self::ReadOnlyDisk | Self::PortInUse)
     }
 }
 

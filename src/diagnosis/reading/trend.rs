@@ -95,9 +95,9 @@ pub fn format(signal: Option<Signal>, value: f64) -> String {
 }
 
 impl Rise {
-    /// It goes on, or has been down for less time than it was up, which is too soon to call it over.
+    /// It goes on, or came down so lately, for how long it was up, that it is too soon to call it over.
     pub fn is_open(&self, now: Timestamp) -> bool {
-        self.ended.is_none_or(|ended| now.duration_since(ended) < ended.duration_since(self.onset).min(SETTLING))
+        self.ended.is_none_or(|ended| now.duration_since(ended) < (ended.duration_since(self.onset) * 2).min(SETTLING))
     }
 
     /// "from 5 ms to 720 ms".

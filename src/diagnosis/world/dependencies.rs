@@ -55,9 +55,10 @@ impl Dependency {
 
 pub(super) fn of(world: &World, workload: &Workload) -> Vec<Dependency> {
     let Some(spec) = workload.spec() else { return Vec::new() };
-    let command_lines: Vec<String> = spec.all_containers().map(command_line).collect();
+    let command_lines: Vec<_> =
+        spec.all_containers().map(|each| (format!("the command of {}", each.name), command_line(each))).collect();
     let mut settings = settings(world, workload, spec);
-    settings.extend(command_lines.iter().map(|value| Setting { holder: &workload.id, name: "its command", value }));
+    settings.extend(command_lines.iter().map(|(name, value)| Setting { holder: &workload.id, name, value }));
 
     let is_service = |name: &str| world.get(&workload.id.sibling(Kind::Service, name)).is_some();
     let mut found: Vec<Dependency> = Vec::new();

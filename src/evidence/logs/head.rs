@@ -24,6 +24,9 @@ pub fn level(name: &str) -> Option<Severity> {
         | b"trce" | b"notice" | b"note" | b"verbose" | b"fine" | b"log" | b"system" | b"detail" | b"hint"
         | b"statement" => Some(Info),
         b"warn" | b"warning" | b"wrn" => Some(Warning),
+        // Java's own logger translates its levels.
+        b"warnung" | b"avertissement" | b"advertencia" | b"avvertenza" | b"aviso" => Some(Warning),
+        b"schwerwiegend" | b"fehler" | b"grave" | b"erreur" | b"errore" => Some(Error),
         b"error" | b"err" | b"erro" | b"eror" | b"fail" | b"severe" => Some(Error),
         b"fatal" | b"ftl" | b"fata" | b"crit" | b"critical" | b"panic" | b"dpanic" | b"emerg" | b"emergency"
         | b"alert" => Some(Fatal),

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use miner::LogMiner;
+pub use wording::severity as severity_of_wording;
 
 use super::{Origin, Redacted};
 

@@ -67,6 +67,7 @@ static TROUBLE: LazyLock<Regex> =
 static GRAVE: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"^(?:(?i:{FATAL})|OutOfMemoryError|SIG[A-Z]+)$")));
 static MILD: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"^(?:(?i:{WARNING})|[A-Za-z]*Warning)$")));
 
+/// What its words alone suggest, whatever level it was logged at.
 pub fn severity(message: &str) -> Severity {
     let of_word = |word: &str| match word.as_bytes() {
         _ if message == "Killed" => Severity::Fatal,

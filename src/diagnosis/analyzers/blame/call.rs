@@ -1,5 +1,7 @@
 //! A call that reached, or should have reached, another service.
 
+use jiff::Timestamp;
+
 use super::callee::Callee;
 use super::says;
 use super::siblings::{odd_setting, others_get_through};
@@ -14,6 +16,8 @@ use crate::evidence::object::{Port, Service};
 use crate::evidence::text::code;
 use crate::evidence::{ChangeKind, Kind, ObjectRef, Witness};
 
+const NEIGHBOUR_LAG_SECONDS: i64 = 900;
+
 pub fn verb(failure: Failure) -> &'static str {
     match failure {
         Failure::CertificateExpired => "gets an expired TLS certificate from",
@@ -21,6 +25,9 @@ pub fn verb(failure: Failure) -> &'static str {
         Failure::ConnectionsExhausted => "is turned away for too many connections by",
         Failure::PoolExhausted => "has used up its connection pool for",
         Failure::ReadOnlyServer => "has its writes refused as read-only by",
+        Failure::ServerFull => "has its writes refused for lack of memory or disk by",
+        Failure::LockWait => "waits on locks in",
+        Failure::HostKeyChanged => "finds a changed SSH host key on",
         Failure::RateLimited => "is rate limited by",
         Failure::Refused => "has its connections refused by",
         Failure::TimedOut => "times out calling",
@@ -92,6 +99,8 @@ fn outside(failure: Failure, called: &str, host: &ObjectRef, finding: Finding) -
         Failure::RateLimited => {
             finding.advising(format!("send fewer requests to {name}, or ask its owner for a higher limit"), None)
         }
+        Failure::HostKeyChanged => unreachable(finding)
+            .advising(format!("confirm the new key with the owner of {name}, and only then trust it"), None),
         Failure::CertificateExpired => {
             unreachable(finding).advising(format!("ask the owner of {name} to renew its certificate"), None)
         }
@@ -110,7 +119,7 @@ fn inside(
     server: &ObjectRef,
     mut finding: Finding,
 ) -> Finding {
-    let is_overload = matches!(failure, Failure::ConnectionsExhausted | Failure::RateLimited);
+    let is_overload = failure.is_overload();
     if let Some(neighbour) = target.id().filter(|_| is_overload).and_then(|id| greedy_neighbour(world, id, &finding)) {
         return neighbour;
     }
@@ -124,6 +133,8 @@ fn inside(
     let advice = match failure {
         Failure::CertificateExpired => format!("renew the certificate that {name} serves"),
         Failure::ConnectionsExhausted => format!("raise the connection limit of {name}, or cut its clients' pools"),
+        Failure::ServerFull => format!("give {name} more room, or free some"),
+        Failure::LockWait => format!("find the session that holds the lock in {name}, and end it"),
         Failure::ReadOnlyServer => format!("make {name} writable again, or point the writes at the primary"),
         Failure::RateLimited => format!("raise the rate limit of {name}, or send it fewer requests"),
         _ => {
@@ -140,24 +151,54 @@ fn inside(
     finding.blaming(server.clone()).advising(advice, Action::Describe(server.clone()))
 }
 
+/// A server's own report that it has run out of something.
+pub fn overloaded(world: &World, server: &Workload, failure: Failure, own: Finding) -> Finding {
+    let (state, advice) = match failure {
+        Failure::LockWait => ("has queries waiting on a lock", "find the session that holds the lock, and end it"),
+        Failure::ServerFull => ("has run out of memory or disk, and blocks writes", "give it more room, or free some"),
+        _ => (
+            "has too many connections, and turns clients away",
+            "raise its connection limit, or cut its clients' pools",
+        ),
+    };
+    let finding = says(own, state).advising(advice, Action::Describe(server.id.clone()));
+    let services = world.services_of(&server.id);
+    services.iter().find_map(|service| greedy_neighbour(world, service.id(), &finding)).unwrap_or(finding)
+}
+
 /// A shared server runs out because of whichever client has just changed, which need not be the one that suffers.
 fn greedy_neighbour(world: &World, server: &ObjectRef, finding: &Finding) -> Option<Finding> {
+    let just_before = |at: &Timestamp| {
+        finding.onset.is_some_and(|onset| (-5..=NEIGHBOUR_LAG_SECONDS).contains(&onset.duration_since(*at).as_secs()))
+    };
     let others = world.callers(server).filter(|(caller, _)| Some(&caller.id) != finding.workload.as_ref());
-    let suspects = others.flat_map(|(caller, dependency)| {
-        [finding.clone(), finding.clone().stemming_from(&["replicas"])].into_iter().filter_map(move |suspect| {
-            let changes = own_changes(world, &suspect, &caller.id);
-            let at = changes
-                .iter()
-                .filter(|change| change.kind != ChangeKind::Restart && world.in_window(Some(change.at)))
-                .map(|change| change.at)
-                .max()?;
-            Some((at, caller, dependency, suspect))
-        })
+    let suspects = others.filter_map(|(caller, dependency)| {
+        let run = caller.runs.first().filter(|run| run.status.active > 0).and_then(|run| run.meta().creation_timestamp);
+        let changes = world
+            .changes(&caller.id)
+            .iter()
+            .filter(|change| !matches!(change.kind, ChangeKind::Created | ChangeKind::Restart));
+        let (at, change) = changes
+            .map(|change| (change.at, Some(change)))
+            .chain(run.map(|at| (at, None)))
+            .find(|(at, _)| just_before(at))?;
+        Some((at, change, caller, dependency))
     });
-    let (_, caller, dependency, suspect) = suspects.max_by_key(|(at, ..)| *at)?;
-    let summary = format!("{} since a change to {}, which shares it", suspect.summary, code(&caller.id.name));
-    let advice = format!("make {} use less of {}", code(&caller.id.name), code(&server.name));
-    Some(says(suspect, &summary).seen(dependency.observation(world)).blaming(caller.id.clone()).advising_edit(advice))
+    let (_, change, caller, dependency) = suspects.max_by_key(|(at, ..)| *at)?;
+    let name = code(&caller.id.name);
+    let event = if change.is_some() { format!("a change to {name}") } else { format!("the start of Job {name}") };
+    let summary = format!("{} since {event}, a client of {}", finding.summary, code(&server.name));
+    let suspect =
+        says(finding.clone().tentative(), &summary).seen(dependency.observation(world)).blaming(caller.id.clone());
+    let less = format!("make {name} use less of {}", code(&server.name));
+    Some(match change.map(|change| &change.kind) {
+        None => suspect.advising(
+            "let the Job finish, or stop it if that is safe",
+            caller.runs.first().map(|run| Action::Delete(run.id().clone())),
+        ),
+        Some(ChangeKind::Scaled { .. }) => suspect.stemming_from(&["replicas"]).advising_edit(less),
+        Some(_) => suspect.advising_edit(less),
+    })
 }
 
 pub fn credentials(world: &World, workload: &Workload, callee: Option<Callee>, own: Finding) -> Finding {
@@ -179,5 +220,7 @@ pub fn credentials(world: &World, workload: &Workload, callee: Option<Callee>, o
         .map(|server| &server.id)
         .find(|id| was_changed(world, &finding, id) && !was_changed(world, &finding, &workload.id));
     let object = moved.unwrap_or(&workload.id).clone();
-    finding.advising(advice, Action::restart(&workload.id)).blaming(object)
+    let sources =
+        workload.spec().into_iter().flat_map(|spec| spec.uses()).map(|(kind, name)| workload.id.sibling(kind, name));
+    finding.suspecting(sources).advising(advice, Action::restart(&workload.id)).blaming(object)
 }

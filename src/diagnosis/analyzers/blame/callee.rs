@@ -4,19 +4,22 @@ use super::Error;
 use crate::diagnosis::reading::address::{self, Address};
 use crate::diagnosis::reading::failure::Failure;
 use crate::diagnosis::world::{Dependency, Target, Workload, World};
-use crate::evidence::object::{Port, Service};
-use crate::evidence::{Kind, Observation, Witness};
+use crate::evidence::object::{Port, Service, View};
+use crate::evidence::{Kind, ObjectRef, Observation, Witness};
 
 /// Words that give away the kind of server that an error came from, and that server's usual port.
 const SERVERS: [(&[&str], u16); 7] = [
     (&["mysql", "mariadb", "access denied for user", "--read-only"], 3306),
     (&["postgres", "psql", "psycopg", "pq: ", "pg::", "npgsql", "too many clients", "read-only transaction"], 5432),
-    (&["redis", "jedis", "wrongpass", "noauth", "max number of clients", "read only replica"], 6379),
+    (&["redis", "jedis", "wrongpass", "noauth", "max number of clients", "read only replica", "maxmemory"], 6379),
     (&["mongo"], 27017),
     (&["amqp", "rabbit"], 5672),
     (&["kafka"], 9092),
     (&["elasticsearch", "opensearch"], 9200),
 ];
+
+/// Kafka, AMQP and NATS.
+const BROKER_PORTS: [u16; 3] = [9092, 5672, 4222];
 
 pub struct Callee {
     pub address: Address,
@@ -66,10 +69,27 @@ fn named(world: &World, workload: &Workload, line: &str, failure: Option<Failure
     Some(Callee { configured, address, target, grounds: None })
 }
 
-/// Its one dependency; or the one of the kind that the error speaks of; or the namespace's one server of that kind.
-fn inferred(world: &World, workload: &Workload, error: &str) -> Option<Callee> {
+/// The usual port of the kind of server that an error speaks of.
+pub fn server_port(error: &str) -> Option<u16> {
     let error = error.to_lowercase();
-    let port = SERVERS.iter().find(|(words, _)| words.iter().any(|word| error.contains(word))).map(|(_, port)| *port);
+    SERVERS.iter().find(|(words, _)| words.iter().any(|word| error.contains(word))).map(|(_, port)| *port)
+}
+
+pub fn is_store_port(port: u16) -> bool {
+    SERVERS.iter().any(|(_, usual)| *usual == port)
+}
+
+/// The other clients of its message brokers: one that stops consuming holds up those that publish.
+pub fn queue_peers(world: &World, workload: &Workload) -> Vec<ObjectRef> {
+    let brokers =
+        workload.dependencies.iter().filter(|each| each.address.port.is_some_and(|port| BROKER_PORTS.contains(&port)));
+    let peers = brokers.filter_map(|broker| broker.target.id()).flat_map(|broker| world.callers(broker));
+    peers.map(|(peer, _)| peer.id.clone()).filter(|peer| *peer != workload.id).collect()
+}
+
+/// Its one dependency; or the one of the kind that the error speaks of; or a Service of that kind nearby.
+fn inferred(world: &World, workload: &Workload, error: &str) -> Option<Callee> {
+    let port = server_port(error);
     let of_that_kind = |each: &&Dependency| {
         port.is_some()
             && (each.address.port == port
@@ -77,13 +97,17 @@ fn inferred(world: &World, workload: &Workload, error: &str) -> Option<Callee> {
     };
     let only = workload.dependencies.first().filter(|_| workload.dependencies.len() == 1);
     let service = || {
-        let services = world.within::<Service>(Kind::Service, workload.id.namespace.as_deref());
-        let mut servers: Vec<_> = services
+        let mut servers: Vec<_> = world
+            .all::<Service>(Kind::Service)
             .filter(|service| {
                 port.is_some_and(|port| service.offers(&Port::Number(port)))
                     && !world.behind(service.id()).contains(&workload.id)
             })
             .collect();
+        let is_local = |service: &View<Service>| service.id().namespace == workload.id.namespace;
+        if servers.len() > 1 {
+            servers.retain(is_local);
+        }
         // Several may share a port; its Secrets and ConfigMaps tend to be named after the one it uses.
         let used: Vec<&str> = workload.spec().into_iter().flat_map(|spec| spec.uses()).map(|(_, name)| name).collect();
         let likeness = |name: &str| {
@@ -92,7 +116,11 @@ fn inferred(world: &World, workload: &Workload, error: &str) -> Option<Callee> {
         servers.sort_by_key(|service| (std::cmp::Reverse(likeness(&service.id().name)), service.is_only_a_name()));
         let server = servers.first()?;
         let grounds = server.object.observe(Witness::Spec, None, format!("offers port {}", port?));
-        let address = Address { host: server.id().name.clone(), port };
+        let elsewhere = server.id().namespace.iter().filter(|_| !is_local(server));
+        let address = Address {
+            host: elsewhere.fold(server.id().name.clone(), |name, namespace| format!("{name}.{namespace}")),
+            port,
+        };
         Some(Callee {
             address,
             target: Target::Service(server.id().clone()),

@@ -13,7 +13,7 @@ use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Site};
 use crate::diagnosis::reading::failure::Failure;
 use crate::diagnosis::world::{Workload, World};
-use crate::evidence::LogLine;
+use crate::evidence::{Kind, LogLine};
 
 /// An error as a program wrote it.
 #[derive(Clone, Copy, Default)]
@@ -45,8 +45,24 @@ pub fn blame(world: &World, workload: &Workload, error: Error, onset: Option<Tim
         }
         Some(Failure::FilesExhausted) => says(own, "has run out of file descriptors")
             .advising("restart it for relief, then look for the leak", restart),
+        Some(failure) if is_own_limit(world, workload, failure) => call::overloaded(world, workload, failure, own),
         failure => remote(world, workload, error, failure, own),
     }
+}
+
+/// It serves others and calls nobody, so what has run out is its own.
+fn is_own_limit(world: &World, workload: &Workload, failure: Failure) -> bool {
+    let calls_nobody = workload
+        .dependencies
+        .iter()
+        .all(|each| each.target.id().is_none_or(|id| world.behind(id).contains(&workload.id)));
+    let is_store = || {
+        world
+            .services_of(&workload.id)
+            .iter()
+            .any(|service| service.spec.ports.iter().any(|port| callee::is_store_port(port.port)))
+    };
+    failure.is_overload() && failure != Failure::RateLimited && calls_nobody && is_store()
 }
 
 fn remote(world: &World, workload: &Workload, error: Error, failure: Option<Failure>, own: Finding) -> Finding {
@@ -61,21 +77,21 @@ fn remote(world: &World, workload: &Workload, error: Error, failure: Option<Fail
         (Some(Failure::NameNotFound), callee) => dns::name_not_found(world, workload, callee, own),
         (Some(Failure::BadCredentials), callee) => call::credentials(world, workload, callee, own),
         (Some(failure), Some(callee)) => call::call_fails(world, workload, failure, &callee, own),
-        (Some(Failure::ConnectionsExhausted), None)
-            if workload.dependencies.is_empty() && !world.services_of(&workload.id).is_empty() =>
-        {
-            says(own, "has too many connections, and turns clients away")
-                .advising_edit("raise its connection limit, or cut its clients' pools")
-        }
         (Some(failure), None) => {
-            let own = says(own, &format!("{} a dependency", call::verb(failure))).tentative();
+            let own = says(own, &format!("{} a dependency", call::verb(failure)))
+                .tentative()
+                .wanting(callee::server_port(error.whole).map(|_| Kind::Service), None);
             match siblings::odd_setting(world, workload, failure) {
                 Some(difference) => difference.explain(workload, own),
                 None => own,
             }
         }
         (None, callee) => {
-            own.suspecting(callee.iter().filter_map(|callee| callee.target.id()).flat_map(|id| world.behind(id)))
+            if let Some(difference) = siblings::quoted_setting(world, workload, error.gist) {
+                return difference.explain(workload, says(own, "fails on a setting"));
+            }
+            let named = callee.iter().filter_map(|callee| callee.target.id()).flat_map(|id| world.behind(id));
+            own.suspecting(named).suspecting(callee::queue_peers(world, workload))
         }
     }
 }

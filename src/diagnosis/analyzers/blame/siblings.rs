@@ -6,7 +6,7 @@ use super::says;
 use crate::diagnosis::finding::{Depth, Finding};
 use crate::diagnosis::reading::complaints;
 use crate::diagnosis::reading::failure::Failure;
-use crate::diagnosis::wording::names;
+use crate::diagnosis::wording::{names, quotes};
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::object::EnvVar;
 use crate::evidence::text::{clip, code};
@@ -71,12 +71,25 @@ pub fn odd_setting(world: &World, workload: &Workload, failure: Failure) -> Opti
         Failure::TimedOut => &["HOST", "_PORT", "ADDR", "URL", "TIMEOUT"],
         _ => &["HOST", "_PORT", "ADDR", "URL"],
     };
-    let mut bearing = variables(workload)
-        .filter(|variable| words.iter().any(|word| variable.name.to_uppercase().contains(word)))
-        .peekable();
+    let bears = |variable: &EnvVar| words.iter().any(|word| variable.name.to_uppercase().contains(word));
+    out_of_step(world, workload, Some(failure), &bears)
+}
+
+/// A variable whose value the error quotes, and on which it alone is out of step.
+pub fn quoted_setting(world: &World, workload: &Workload, error: &str) -> Option<Difference> {
+    out_of_step(world, workload, None, &|variable| quotes(error, &variable.value))
+}
+
+fn out_of_step(
+    world: &World,
+    workload: &Workload,
+    failure: Option<Failure>,
+    bears: &dyn Fn(&EnvVar) -> bool,
+) -> Option<Difference> {
+    let mut bearing = variables(workload).filter(|variable| bears(variable)).peekable();
     bearing.peek()?;
     let siblings: Vec<_> = healthy_siblings(world, workload)
-        .filter(|sibling| !fails_like(world, sibling, |theirs| theirs == failure))
+        .filter(|sibling| !fails_like(world, sibling, |theirs| Some(theirs) == failure))
         .collect();
     bearing.find_map(|own| {
         let mut holders: BTreeMap<String, Vec<&str>> = BTreeMap::new();

@@ -1,0 +1,3 @@
+question: "wiki down after a helm reinstall in yew"
+causes: [PersistentVolumeClaim/pages]
+says: ["finalizer|snapshot-hold"]

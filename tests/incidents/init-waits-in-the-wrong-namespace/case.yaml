@@ -1,0 +1,3 @@
+question: "new service onboarding-ui has never come up, no errors"
+causes: [Deployment/onboarding-ui]
+says: ["wait-for-directory|init", "directory"]

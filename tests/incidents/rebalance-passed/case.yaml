@@ -1,0 +1,2 @@
+question: "lag alert fired for canyon a few min ago, still a thing?"
+causes: []

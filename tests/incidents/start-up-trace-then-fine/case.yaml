@@ -1,0 +1,2 @@
+question: "huge stack trace in claims-api after the restart, is it actually up"
+causes: []

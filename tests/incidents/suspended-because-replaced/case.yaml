@@ -1,0 +1,2 @@
+question: "a backup cronjob in dove says SUSPEND true. are we without backups?"
+causes: []
