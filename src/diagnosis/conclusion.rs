@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::{ObjectRef, Observation};
+use crate::evidence::{ObjectRef, Observation, Series};
 
 #[derive(Clone, Debug, Default)]
 pub struct Diagnosis {
@@ -24,6 +24,17 @@ pub struct Diagnosis {
     pub open_questions: Vec<String>,
     /// One line for each workload in scope, troubled ones first.
     pub overview: Vec<Observation>,
+    /// For an alert, the metric that decides the matter.
+    pub plot: Option<Plot>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plot {
+    pub title: String,
+    pub series: Series,
+    pub threshold: Option<f64>,
+    pub changes: Vec<Timestamp>,
+    pub onset: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,13 +15,15 @@ mod finding;
 mod ranking;
 mod reading;
 mod runbooks;
+mod trigger;
 mod verdict;
 mod wanted;
 mod wording;
 mod world;
 
-pub use conclusion::{Cause, Claim, Confidence, Diagnosis, Moment, NextStep, Verdict};
+pub use conclusion::{Cause, Claim, Confidence, Diagnosis, Moment, NextStep, Plot, Verdict};
 pub use describe::describe;
+pub use reading::trend::format as format_value;
 pub use wanted::wanted_reads;
 
 use crate::evidence::{Facts, ObjectRef, Read, Scope};
@@ -29,7 +31,9 @@ use world::{Instance, World};
 
 pub fn diagnose(facts: &Facts, scope: &Scope) -> Diagnosis {
     let world = World::new(facts, scope);
-    verdict::conclude(&world, &analyzers::findings(&world))
+    let mut diagnosis = verdict::conclude(&world, &analyzers::findings(&world));
+    diagnosis.grounds.extend(trigger::history(&world).filter(|_| !diagnosis.causes.is_empty()));
+    Diagnosis { plot: trigger::plot(&world, &diagnosis), ..diagnosis }
 }
 
 /// Every recent change that the facts show, newest first.

@@ -57,6 +57,9 @@ fn first_sweep(scope: &Scope) -> Vec<Read> {
             .collect(),
     };
     reads.extend([Read::list(Kind::Node, None), Read::list(Kind::Namespace, None), Read::FiringAlerts]);
+    let hosts = scope.subjects.iter().filter(|subject| subject.kind == Kind::Node);
+    reads.extend(hosts.filter_map(|host| Some(Read::HostLogs { host: host.name.parse().ok()?, containing: None })));
+    reads.extend(super::trigger::reads(scope));
     reads
 }
 

@@ -62,7 +62,7 @@ impl Inquiry<'_> {
         };
         case.facts.coverage.extend(calls.coverage);
         let transcript = Transcript::new(&question.text, &conclusion.message, exchange);
-        let mut answer = case.answer(conclusion, usage, &ledger);
+        let mut answer = Answer { chart: case.chart(), ..case.answer(conclusion, usage, &ledger) };
 
         let mut used: BTreeSet<_> = answer.evidence.iter().map(|each| each.id).collect();
         used.extend(session.ids_given_for(&question.id, &ledger));
@@ -244,5 +244,6 @@ fn stopped_early() -> Answer {
         evidence: Vec::new(),
         coverage: Vec::new(),
         usage: Usage::default(),
+        chart: None,
     }
 }

@@ -156,6 +156,12 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// The answer stands without it, so a failure is only logged.
+    pub fn chart(&self) -> Option<Vec<u8>> {
+        let plot = self.diagnosis.plot.as_ref().filter(|_| !self.memory.is_follow_up())?;
+        report::chart(plot).inspect_err(|error| tracing::warn!("no chart: {error}")).ok()
+    }
+
     /// Its evidence is what it cites.
     pub fn answer(&self, conclusion: Conclusion, usage: Usage, ledger: &Ledger) -> Answer {
         let Conclusion { verdict, causes, message, postmortem } = conclusion;
@@ -172,6 +178,7 @@ impl<'a> Case<'a> {
             evidence: cited.into_iter().filter_map(|id| ledger.get(id)).cloned().collect(),
             coverage: CoverageRow::summarize(&self.facts.coverage),
             usage,
+            chart: None,
         }
     }
 }

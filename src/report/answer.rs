@@ -16,6 +16,9 @@ pub struct Answer {
     pub evidence: Vec<Evidence>,
     pub coverage: Vec<CoverageRow>,
     pub usage: Usage,
+    /// A PNG, for the first answer to an alert.
+    #[serde(skip)]
+    pub chart: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

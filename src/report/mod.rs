@@ -1,6 +1,7 @@
 //! Turns a diagnosis into what people read. It never knows where that goes.
 
 mod answer;
+mod chart;
 pub mod excerpt;
 pub mod followup;
 mod footer;
@@ -9,6 +10,7 @@ mod message;
 mod postmortem;
 
 pub use answer::{Answer, CitedCause, CoverageRow, Usage};
+pub use chart::chart;
 pub use footer::footer;
 pub use message::message;
 pub use postmortem::{complete_postmortem, postmortem, postmortem_file_name};

@@ -58,5 +58,10 @@ fn subject(world: &World, alert: &Alert) -> Option<ObjectRef> {
         .into_iter()
         .filter_map(|(label, kind)| Some(world.top_owner(&world.id(kind, namespace, alert.label(label)?))));
     let known = named.find(|id| world.get(id).is_some() || world.workload(id).is_some());
-    known.or_else(|| Some(world.id(Kind::Namespace, None, namespace?)))
+    // The scope was worked out from the alert that set it off, and its host need not be a node.
+    let is_trigger =
+        world.scope.alert.as_ref().is_some_and(|trigger| trigger.name == alert.name && trigger.labels == alert.labels);
+    known
+        .or_else(|| world.scope.subjects.first().filter(|_| is_trigger).cloned())
+        .or_else(|| Some(world.id(Kind::Namespace, None, namespace?)))
 }

@@ -14,6 +14,7 @@ mod custom_resources;
 mod disruption_budget;
 mod eviction;
 mod gateway;
+mod host_logs;
 mod image;
 mod jobs;
 mod latency;
@@ -70,6 +71,7 @@ const ANALYZERS: &[Analyzer] = &[
     OfWorld(disruption_budget::analyze),
     OfWorld(nodes::analyze),
     OfWorld(node_load::analyze),
+    OfWorld(host_logs::analyze),
     OfWorld(control_plane::analyze),
     OfWorld(custom_resources::analyze),
     OfWorld(alerts::analyze),

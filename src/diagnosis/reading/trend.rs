@@ -90,6 +90,9 @@ pub fn format(signal: Option<Signal>, value: f64) -> String {
         Some(Signal::CpuThrottling | Signal::ErrorRatio | Signal::NodeCpu | Signal::NodeMemory) => {
             format!("{:.0}%", value * 100.0)
         }
+        _ if value.abs() >= 1e6 => format!("{value:.1e}"),
+        _ if value.abs() >= 100.0 => format!("{value:.0}"),
+        _ if value.abs() < 1.0 && value != 0.0 => format!("{value:.2}"),
         _ => format!("{value:.1}"),
     }
 }

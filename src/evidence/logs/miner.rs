@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::lines::{self, Lines};
+use super::peers::Peers;
 use super::reading::Reading;
 use super::records::OpenRecord;
 use super::tally::Sample;
@@ -28,6 +29,7 @@ pub struct LogMiner {
     reading: Reading,
     templates: Templates,
     tail: VecDeque<Sample>,
+    peers: Peers,
     transcript: Option<Transcript>,
 }
 
@@ -45,6 +47,7 @@ impl LogMiner {
                 tail,
                 unmined: 0,
                 unread: 0,
+                peers: Vec::new(),
                 transcript: None,
             },
             redactor,
@@ -55,6 +58,7 @@ impl LogMiner {
             reading: Reading::default(),
             templates: Templates::default(),
             tail: VecDeque::new(),
+            peers: Peers::default(),
             transcript: None,
         }
     }
@@ -88,7 +92,13 @@ impl LogMiner {
         self.close_record();
         let tail: Vec<_> = self.tail.into_iter().map(|sample| sample.publish(&self.redactor)).collect();
         let transcript = self.transcript.map(|transcript| transcript.finish(&tail, &self.redactor));
-        LogDigest { templates: self.templates.finish(&self.redactor), tail, transcript, ..self.digest }
+        let peers = self
+            .peers
+            .finish()
+            .into_iter()
+            .map(|(peer, count)| (self.redactor.redact(&peer.to_string()), count))
+            .collect();
+        LogDigest { templates: self.templates.finish(&self.redactor), tail, peers, transcript, ..self.digest }
     }
 
     fn take_line(&mut self, at: Option<Timestamp>, line: &str) {
@@ -138,6 +148,9 @@ impl LogMiner {
 
         let digest = &mut self.digest;
         digest.records += 1;
+        if matches!(digest.stream, LogStream::Host { .. }) {
+            self.peers.count(text);
+        }
         digest.unmined += u64::from(placed == Placed::Nowhere);
         digest.first_at = digest.first_at.into_iter().chain(record.at).min();
         digest.last_at = digest.last_at.max(record.at);

@@ -4,6 +4,7 @@ mod fields;
 mod head;
 mod lines;
 mod miner;
+mod peers;
 mod reading;
 mod records;
 mod tally;
@@ -45,6 +46,8 @@ pub struct LogDigest {
     pub unmined: u64,
     /// Records that a log store has counted, and that were not fetched.
     pub unread: u64,
+    /// For a host's service, the addresses that it names most often, with at least how often.
+    pub peers: Vec<(Redacted, u64)>,
     /// Every line, each after its RFC 3339 time where it had one, if a recording is being made.
     pub transcript: Option<Redacted>,
 }
