@@ -146,7 +146,15 @@ pub const SPLUNK_FIRST_POLL: Duration = Duration::from_millis(20);
 pub const SPLUNK_LONGEST_POLL: Duration = Duration::from_millis(500);
 /// Splunk itself cancels a job that nobody has asked about for this long.
 pub const SPLUNK_IDLE_SECONDS: i64 = 30;
+/// Containers, or runs of one, whose lines Elasticsearch counts.
+pub const COUNTED_STREAMS: usize = 10_000;
+pub const LOKI_COUNT_STEPS: i32 = 60;
 pub const APM_APPLICATIONS: usize = 10;
+pub const DASHBOARDS: usize = 5_000;
+pub const DASHBOARDS_LINKED: usize = 2;
+pub const ANNOTATIONS: usize = 100;
+/// The newest annotations, in a timeline.
+pub const NOTES_TOLD: usize = 5;
 
 // Logs and redaction.
 

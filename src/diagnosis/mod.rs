@@ -12,6 +12,7 @@ mod conclusion;
 mod delivery;
 mod describe;
 mod finding;
+mod notes;
 mod ranking;
 mod reading;
 mod runbooks;

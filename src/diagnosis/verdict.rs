@@ -153,6 +153,7 @@ fn timeline<'w>(
             })
         }));
     }
+    moments.extend(super::notes::moments(world.facts));
     moments.truncate(TIMELINE_MOMENTS);
     moments.retain(|moment| moment.at <= world.now);
     moments.sort_by_key(|moment| moment.at);

@@ -67,7 +67,8 @@ fn sweep(namespace: Option<&Name>) -> Vec<Read> {
     let objects = SWEPT.into_iter().map(|kind| Read::list(kind, namespace.cloned()));
     let metrics =
         SIGNALS.into_iter().map(|signal| Read::Metrics { signal, namespace: namespace.cloned(), span: Span::Window });
-    objects.chain(metrics).chain([Read::Changes { namespace: namespace.cloned() }]).collect()
+    let records = [Read::Changes { namespace: namespace.cloned() }, Read::Notes { namespace: namespace.cloned() }];
+    objects.chain(metrics).chain(records).collect()
 }
 
 fn close_up(namespace: &Name) -> Vec<Read> {
@@ -111,6 +112,10 @@ fn further(world: &World) -> Vec<Read> {
         })
         .flat_map(|finding| finding.wants.clone())
         .collect();
+    reads.extend(findings.iter().filter(is_live).filter_map(|finding| {
+        let id = finding.workload.as_ref().filter(|id| leads.contains(id))?;
+        Some(Read::Dashboards { namespace: id.namespace.as_ref()?.parse().ok()?, workload: id.name.parse().ok()? })
+    }));
     let exists = |name: &&str| !world.is_missing(&world.id(Kind::Namespace, None, name));
     let followed: BTreeSet<Name> =
         leads.iter().filter_map(|id| id.namespace.as_deref().filter(exists)?.parse().ok()).collect();

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{
-    Alert, Application, Change, Commit, Coverage, Data, Kind, LogDigest, LogStream, Object, ObjectRef, Output, Read,
-    Runbook, Series,
+    Alert, Application, Change, Commit, Coverage, Dashboard, Data, Kind, LogDigest, LogStream, Note, Object, ObjectRef,
+    Output, Read, Runbook, Series,
 };
 
 /// Objects and logs are kept sorted, so nothing downstream depends on the order in which they arrived.
@@ -16,6 +16,8 @@ pub struct Facts {
     pub metrics: Vec<Series>,
     pub alerts: Vec<Alert>,
     pub changes: Vec<Change>,
+    pub notes: Vec<Note>,
+    pub dashboards: Vec<Dashboard>,
     pub runbooks: Vec<Runbook>,
     pub commits: Vec<Commit>,
     pub applications: Vec<Application>,
@@ -53,6 +55,8 @@ impl Facts {
                 self.alerts.extend(alerts);
             }
             Data::Changes(changes) => self.changes.extend(changes),
+            Data::Notes(notes) => self.notes.extend(notes),
+            Data::Dashboards(dashboards) => self.dashboards.extend(dashboards),
             Data::Runbooks(runbooks) => self.runbooks.extend(runbooks),
             Data::Commits(commits) => self.commits.extend(commits),
             Data::Applications(applications) => self.applications.extend(applications),

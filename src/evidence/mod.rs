@@ -3,6 +3,7 @@
 mod alert;
 mod change;
 mod coverage;
+mod dashboard;
 mod delivery;
 mod facts;
 mod ledger;
@@ -20,6 +21,7 @@ pub mod text;
 pub use alert::{Alert, Trigger};
 pub use change::{Actor, Change, ChangeKind, FieldChange};
 pub use coverage::{Coverage, Failure, FailureKind, Outcome};
+pub use dashboard::{Dashboard, Note};
 pub use delivery::{Application, Commit, CommitSearch, Edit, Release, RepositoryLead, SyncRecord, short_revision};
 pub use facts::Facts;
 pub use ledger::{Evidence, EvidenceId, Ledger, Observation, Origin, Witness};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Alert, Application, Change, Commit, CommitSearch, Endpoint, Kind, LogDigest, Name, Object, ObjectRef, Origin,
-    Output, OwnTool, Redacted, Series, Signal, Span,
+    Alert, Application, Change, Commit, CommitSearch, Dashboard, Endpoint, Kind, LogDigest, Name, Note, Object,
+    ObjectRef, Origin, Output, OwnTool, Redacted, Series, Signal, Span,
 };
 
 /// A namespace of `None` means all of them, or a kind that has none.
@@ -55,6 +55,14 @@ pub enum Read {
     Changes {
         namespace: Option<Name>,
     },
+    /// What people and pipelines have marked on dashboards.
+    Notes {
+        namespace: Option<Name>,
+    },
+    Dashboards {
+        namespace: Name,
+        workload: Name,
+    },
     Runbooks {
         about: String,
     },
@@ -95,6 +103,8 @@ impl Read {
             | Self::Metrics { namespace, .. }
             | Self::Changes { namespace } => namespace.as_ref(),
             Self::ContainerLogs { namespace, .. } | Self::NamespaceLogs { namespace, .. } => Some(namespace),
+            Self::Notes { namespace } => namespace.as_ref(),
+            Self::Dashboards { namespace, .. } => Some(namespace),
             Self::Commits(search) => Some(&search.namespace),
             Self::Applications { namespace, .. }
             | Self::Connection { endpoint: Endpoint::Service { namespace, .. }, .. } => Some(namespace),
@@ -117,6 +127,8 @@ impl Read {
             Self::Metrics { .. } | Self::PromQl { .. } => "metrics",
             Self::FiringAlerts => "alerts",
             Self::Changes { .. } => "changes",
+            Self::Notes { .. } => "annotations",
+            Self::Dashboards { .. } => "dashboards",
             Self::Runbooks { .. } | Self::LinkedRunbook { .. } => "runbooks",
             Self::Commits(_) => "commits",
             Self::Applications { .. } => "syncs",
@@ -135,6 +147,8 @@ pub enum Data {
     Metrics(Vec<Series>),
     Alerts(Vec<Alert>),
     Changes(Vec<Change>),
+    Notes(Vec<Note>),
+    Dashboards(Vec<Dashboard>),
     Runbooks(Vec<Runbook>),
     Commits(Vec<Commit>),
     Applications(Vec<Application>),
@@ -151,6 +165,8 @@ impl Data {
             Self::Metrics(series) => series.is_empty(),
             Self::Alerts(alerts) => alerts.is_empty(),
             Self::Changes(changes) => changes.is_empty(),
+            Self::Notes(notes) => notes.is_empty(),
+            Self::Dashboards(dashboards) => dashboards.is_empty(),
             Self::Runbooks(runbooks) => runbooks.is_empty(),
             Self::Commits(commits) => commits.is_empty(),
             Self::Applications(applications) => applications.is_empty(),

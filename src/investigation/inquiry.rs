@@ -239,6 +239,7 @@ fn stopped_early() -> Answer {
         verdict: Verdict::Inconclusive,
         causes: Vec::new(),
         message: "Stopped on request, before the cluster had been read.".into(),
+        links: Vec::new(),
         postmortem: None,
         postmortem_file_name: String::new(),
         evidence: Vec::new(),

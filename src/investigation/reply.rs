@@ -169,10 +169,12 @@ impl<'a> Case<'a> {
         cited.extend(cited_ids(postmortem.as_deref().unwrap_or_default()));
         cited.extend(causes.iter().flat_map(|cause| &cause.evidence));
         let footer = report::footer(&self.facts, self.scope, &usage, self.started.elapsed());
+        let dashboards = report::dashboards::of(&causes, &self.facts);
         Answer {
             verdict,
             causes,
-            message: format!("{message}\n\n{footer}"),
+            message: format!("{message}{}\n\n{footer}", report::dashboards::line(&dashboards)),
+            links: dashboards.iter().map(|dashboard| dashboard.url.to_string()).collect(),
             postmortem,
             postmortem_file_name: report::postmortem_file_name(self.scope),
             evidence: cited.into_iter().filter_map(|id| ledger.get(id)).cloned().collect(),

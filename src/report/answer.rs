@@ -11,6 +11,9 @@ pub struct Answer {
     pub causes: Vec<CitedCause>,
     /// Markdown, footer included.
     pub message: String,
+    /// The addresses in the message that code built. No other may be shown as a live link.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<String>,
     pub postmortem: Option<String>,
     pub postmortem_file_name: String,
     pub evidence: Vec<Evidence>,

@@ -2,6 +2,7 @@
 
 mod answer;
 mod chart;
+pub mod dashboards;
 pub mod excerpt;
 pub mod followup;
 mod footer;

@@ -49,6 +49,9 @@ pub struct Progress {
     pub unconfirmed: Option<String>,
     /// What the answer's message says while it is marked preliminary.
     pub preliminary: Option<String>,
+    /// The addresses that stay live in it.
+    #[serde(default)]
+    pub links: Vec<String>,
     /// The top cause that people were last notified of.
     pub announced: Option<String>,
     pub corrections: u32,

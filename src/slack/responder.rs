@@ -104,6 +104,7 @@ impl Responder {
         // Narration is not cut off when the answer is ready: an update still in flight could land on top of it.
         let (answer, ()) = tokio::try_join!(investigate, self.narrate(reply, heard, &done))?;
 
+        reply.allow_links(&answer.links);
         let headline = headline(&answer);
         let message = match unread {
             Some(error) => format!("{}\n\n{}", answer.message, wording::unread_thread(&error)),
@@ -133,6 +134,7 @@ impl Responder {
                 },
                 // After the branch above, so that updates which came together cost one write.
                 Some(answer) = async { preliminary.take() } => {
+                    reply.allow_links(&answer.links);
                     reply.show_preliminary(&answer.message, &headline(&answer), &activity).await?;
                     is_shown = true;
                 }

@@ -5,14 +5,18 @@
 mod alertmanager;
 mod appdynamics;
 mod argocd;
+mod clusters;
 mod confluence;
+mod elasticsearch;
 mod forge;
 mod github;
 mod gitlab;
+mod grafana;
 mod guarded;
 mod http;
 mod kubernetes;
 mod log_store;
+mod loki;
 mod own;
 mod permission;
 mod prometheus;
@@ -23,6 +27,7 @@ mod snapshot;
 mod source;
 mod splunk;
 mod sweep;
+mod victorialogs;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -54,6 +54,7 @@ pub fn narrow(found: &mut Found, context: &ReadContext) {
         Data::Applications(all) => {
             all.iter_mut().for_each(|each| each.owns.retain(|id| allows(id.namespace.as_deref())))
         }
+        Data::Notes(_) | Data::Dashboards(_) => {}
         Data::Commits(_) | Data::OwnTools(_) | Data::Outputs(_) => {}
     }
 }

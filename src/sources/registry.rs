@@ -12,13 +12,17 @@ use super::alertmanager::{self, Alertmanager};
 use super::appdynamics::{self, AppDynamics};
 use super::argocd::{self, ArgoCd};
 use super::confluence::{self, Confluence};
+use super::elasticsearch::{self, Elasticsearch};
 use super::github::{self, GitHub};
 use super::gitlab::{self, GitLab};
+use super::grafana::{self, Grafana};
 use super::kubernetes::{self, Kubernetes};
+use super::loki::{self, Loki};
 use super::own;
 use super::prometheus::{self, Prometheus};
 use super::reachability::{self, Reachability};
 use super::splunk::{self, Splunk};
+use super::victorialogs::{self, VictoriaLogs};
 use crate::env::Env;
 use crate::evidence::{Cluster, Name};
 use crate::{file, limits};
@@ -49,6 +53,14 @@ pub struct Settings {
     mcp: BTreeMap<String, own::mcp::Settings>,
     #[serde(deserialize_with = "file::section")]
     commands: BTreeMap<String, own::command::Settings>,
+    #[serde(deserialize_with = "file::section")]
+    elasticsearch: elasticsearch::Settings,
+    #[serde(deserialize_with = "file::section")]
+    grafana: grafana::Settings,
+    #[serde(deserialize_with = "file::section")]
+    loki: loki::Settings,
+    #[serde(deserialize_with = "file::section")]
+    victorialogs: victorialogs::Settings,
     /// For one read of one source, retries included.
     timeout_seconds: Option<NonZeroU16>,
     /// Several clusters by name, each with sources of its own.
@@ -75,6 +87,10 @@ async fn secondary(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn
         boxed(GitHub::configured(&settings.github, env)?),
         boxed(Confluence::configured(&settings.confluence, env)?),
         boxed(Reachability::configured(&settings.reachability, env)?),
+        boxed(Elasticsearch::configured(&settings.elasticsearch, env)?),
+        boxed(Grafana::configured(&settings.grafana, env)?),
+        boxed(Loki::configured(&settings.loki, env)?),
+        boxed(VictoriaLogs::configured(&settings.victorialogs, env)?),
     ];
     Ok(sources.into_iter().flatten().chain(own::configured(&settings.mcp, &settings.commands, env)?).collect())
 }

@@ -15,9 +15,24 @@ pub struct Line {
 }
 
 /// No line takes more than `room`.
-pub fn render(markdown: &str, room: usize) -> Vec<Line> {
+pub fn render(markdown: &str, live: &[String], room: usize) -> Vec<Line> {
     let mut writer = Writer { room, ..Writer::default() };
-    TextMergeStream::new(Parser::new(markdown)).for_each(|event| writer.event(event));
+    let mut events = TextMergeStream::new(Parser::new(markdown));
+    while let Some(event) = events.next() {
+        match event {
+            Event::Start(Tag::Link { dest_url, .. })
+                if live.iter().any(|url| **url == *dest_url) && escape::sent_size(&dest_url) < room / 2 =>
+            {
+                let inside = events.by_ref().take_while(|event| *event != Event::End(TagEnd::Link));
+                let words: String = inside
+                    .filter_map(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None })
+                    .collect();
+                let words = words.chars().filter(|each| each.is_alphanumeric() || " -/".contains(*each));
+                writer.push(&format!("[{}]({dest_url})", words.take(room / GROWTH).collect::<String>()));
+            }
+            event => writer.event(event),
+        }
+    }
     writer.end_line();
     writer.lines
 }

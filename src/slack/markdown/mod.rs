@@ -16,6 +16,11 @@ pub struct Part(String);
 
 /// Splits between lines where it can, and reopens a code block that it cuts. Gives at least one part.
 pub fn parts(markdown: &str, most_bytes: usize) -> Vec<Part> {
+    linked_parts(markdown, &[], most_bytes)
+}
+
+/// The same, except that links to exactly these addresses stay live.
+pub fn linked_parts(markdown: &str, live: &[String], most_bytes: usize) -> Vec<Part> {
     const FENCE: &str = "```\n";
     let room = most_bytes - 3 * FENCE.len();
     let mut parts = Vec::new();
@@ -24,7 +29,7 @@ pub fn parts(markdown: &str, most_bytes: usize) -> Vec<Part> {
         part.push_str(if in_code { FENCE } else { "" });
         parts.push(Part(std::mem::take(part).trim().into()));
     };
-    for Line { text, is_code } in lines::render(markdown, room) {
+    for Line { text, is_code } in lines::render(markdown, live, room) {
         let cost = escape::sent_size(&text) + 1;
         if size + cost > room && !part.trim().is_empty() {
             close(&mut part, in_code);

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
-use super::{first_part, parts};
+use super::{first_part, linked_parts, parts};
 
 fn shown(markdown: &str) -> String {
     first_part(markdown, 3_400).0
@@ -14,6 +14,16 @@ fn an_ordinary_answer_is_unchanged() {
                   See [E1]: max_connections is 5 > 4 & *rising*, e.g. at 13:39 (v1.2.3)\n\n\
                   1. first\n   - inner\n2. second\n\n> quoted\n\n```\nkubectl get pods <<EOF\n\ncurl http://a.io\n```";
     assert_eq!(shown(answer), answer);
+}
+
+#[test]
+fn only_an_address_that_code_built_stays_a_link() {
+    let shown = linked_parts(
+        "[Shop @here](https://g.io/d/a?b=1&c=2) [x](https://g.io/d/a?k=1)",
+        &["https://g.io/d/a?b=1&c=2".into()],
+        3_400,
+    );
+    assert_eq!(shown[0].0, "[Shop here](https://g.io/d/a?b=1&c=2) x (`https://g.io/d/a?k=1`)");
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod steps;
 mod upload;
 
 use super::job::{Conclusion, Headline, Job};
-use super::markdown::{Part, first_part, parts};
+use super::markdown::{Part, first_part, linked_parts, parts};
 use super::{Workspace, wording};
 use crate::limits;
 use crate::store::Lease;
@@ -29,9 +29,13 @@ impl<'a> Reply<'a> {
         &self.job
     }
 
+    pub fn allow_links(&mut self, links: &[String]) {
+        self.job.progress.links = links.into();
+    }
+
     pub async fn show_preliminary(&mut self, message: &str, headline: &Headline, activity: &str) -> anyhow::Result<()> {
         self.job.progress.preliminary = Some(message.into());
-        self.show(&with_status(message, &wording::preliminary(activity)), headline).await
+        self.show(&with_status(message, &self.job.progress.links, &wording::preliminary(activity)), headline).await
     }
 
     /// Changes the line under a preliminary answer. It is tried once, because the next change replaces it anyway.
@@ -39,7 +43,7 @@ impl<'a> Reply<'a> {
         let progress = &self.job.progress;
         if let Some((message, ts)) = progress.preliminary.as_ref().zip(progress.posted.get(ANSWER)) {
             self.record().await?;
-            let part = with_status(message, status);
+            let part = with_status(message, &progress.links, status);
             if let Err(error) = self.workspace.client.update_message(&self.job.thread.channel, ts, &part).await {
                 tracing::debug!("skipped a status update: {error}");
             }
@@ -49,7 +53,9 @@ impl<'a> Reply<'a> {
 
     pub async fn conclude(&mut self, conclusion: Conclusion) -> anyhow::Result<()> {
         self.job.progress.conclusion = Some(conclusion.clone());
-        for (index, part) in parts(&conclusion.message, limits::SLACK_MESSAGE_BYTES).iter().enumerate() {
+        for (index, part) in
+            linked_parts(&conclusion.message, &self.job.progress.links, limits::SLACK_MESSAGE_BYTES).iter().enumerate()
+        {
             if index > 0 {
                 self.post(&format!("{ANSWER}-{index}"), part).await?;
             } else if self.job.progress.preliminary.is_some() {
@@ -98,6 +104,7 @@ impl<'a> Reply<'a> {
     }
 }
 
-fn with_status(message: &str, status: &str) -> Part {
-    first_part(message, limits::SLACK_MESSAGE_BYTES).followed_by(&first_part(status, limits::SLACK_STATUS_BYTES))
+fn with_status(message: &str, links: &[String], status: &str) -> Part {
+    let message = linked_parts(message, links, limits::SLACK_MESSAGE_BYTES).into_iter().next().unwrap_or_default();
+    message.followed_by(&first_part(status, limits::SLACK_STATUS_BYTES))
 }

@@ -16,8 +16,23 @@ pub fn promql_string(text: &str) -> String {
     escaped
 }
 
+/// A string with its quotes, in PromQL, LogQL or LogsQL. All three take Go's escapes.
+pub fn go_string(text: &str) -> String {
+    format!("\"{}\"", promql_string(text))
+}
+
 /// What goes between the double quotes of a PromQL `=~` matcher, so that it matches `text` alone.
 pub fn promql_regex(text: &str) -> String {
+    promql_string(&regex_of(text))
+}
+
+/// Part of an Elasticsearch `wildcard` pattern that matches `text` alone.
+pub fn lucene_wildcard(text: &str) -> String {
+    text.replace('\\', r"\\").replace('*', r"\*").replace('?', r"\?")
+}
+
+/// An RE2 pattern that matches `text` alone.
+pub fn regex_of(text: &str) -> String {
     let mut pattern = String::with_capacity(text.len());
     for character in text.chars() {
         // A hyphen is left alone, so that a namespace's name reads the same in an `=` matcher.
@@ -26,7 +41,7 @@ pub fn promql_regex(text: &str) -> String {
         }
         pattern.push(character);
     }
-    promql_string(&pattern)
+    pattern
 }
 
 /// An SPL string with its quotes. What SPL cannot escape becomes a wildcard, as `*` always is.
@@ -67,7 +82,14 @@ mod tests {
 
         #[test]
         fn a_string_reads_back_as_itself(text in HOSTILE) {
-            prop_assert_eq!(unquoted(&promql_string(&text)), text);
+            prop_assert_eq!(serde_json::from_str::<String>(&go_string(&text)).unwrap(), text);
+        }
+
+        #[test]
+        fn a_wildcard_pattern_has_no_wildcard_left(text in HOSTILE) {
+            let (pattern, pair) = (lucene_wildcard(&text), regex::Regex::new(r"(?s)\\(.)").unwrap());
+            prop_assert!(!pair.replace_all(&pattern, "").contains(['*', '?', '\\']));
+            prop_assert_eq!(pair.replace_all(&pattern, "$1"), text);
         }
 
         #[test]

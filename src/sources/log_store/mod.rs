@@ -11,11 +11,13 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 
 pub use fields::{Fields, Overrides, Role};
-pub use query::{Condition, Filter, Group, Order, Page, Row, SERVER_ERRORS, SEVERE_LEVELS, TROUBLE_STEMS};
+pub use query::{
+    Condition, Filter, Group, Order, Page, Row, SERVER_ERRORS, SEVERE_LEVELS, TROUBLE_STEMS, trouble_regex,
+};
 
 use super::remembered::Remembered;
-use super::{Found, ReadContext, ReadError, Source};
-use crate::evidence::{Cluster, Data, Origin, Read, Window, text};
+use super::{Found, ReadContext, ReadError, Source, clusters};
+use crate::evidence::{Cluster, Data, Origin, Read, Window};
 use crate::limits;
 use digests::Subject;
 
@@ -75,16 +77,9 @@ impl<B: Backend> LogStore<B> {
 
     /// The cluster field's value, unless the store holds no other cluster.
     fn pin<'a>(&'a self, layout: &'a Layout, cluster: &Cluster) -> Result<Option<&'a str>, ReadError> {
-        if self.cluster.is_some() || layout.clusters.len() < 2 {
-            return Ok(self.cluster.as_deref());
-        }
-        // The contexts that GKE and EKS write end in the cluster's name.
-        let names = cluster.name().into_iter().flat_map(|name| [Some(name), name.rsplit(['_', '/']).next()]).flatten();
-        let ours = names.filter_map(|name| layout.clusters.get(name)).next().ok_or_else(|| {
-            let all = text::list(layout.clusters.iter().cloned(), 5);
-            ReadError::rejected(format!("it holds the clusters {all}; set sources.{}.cluster to this one", B::NAME))
-        })?;
-        Ok(Some(ours))
+        self.cluster
+            .as_deref()
+            .map_or_else(|| clusters::ours(&layout.clusters, cluster, B::NAME), |name| Ok(Some(name)))
     }
 
     fn filter(&self, layout: &Layout, subject: Subject, context: &ReadContext) -> Result<Filter, ReadError> {
@@ -130,9 +125,11 @@ impl<B: Backend> Source for LogStore<B> {
         let containing = containing.clone().filter(|text| !text.trim().is_empty());
         let filter = Filter { containing, ..self.filter(&layout, subject, context)? };
         let sample = sample::take(&self.backend, &filter, subject).await?;
-        let left_out = sample.left_out();
+        let (left_out, warning) = (sample.left_out(), sample.warning.clone());
         let origin = Origin::new(B::NAME, self.backend.show(&filter));
         let digests = digests::mine(sample, subject, &filter, &origin, context);
+        // Text that matched only inside secrets must look absent, or it could be guessed letter by letter.
+        let left_out = if digests.is_empty() { warning } else { left_out };
         Ok(Found { data: Data::Logs(digests), left_out })
     }
 

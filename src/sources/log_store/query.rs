@@ -28,8 +28,13 @@ pub const TROUBLE_STEMS: [&str; 17] = [
     "killed",
 ];
 pub const SERVER_ERRORS: [&str; 4] = ["500", "502", "503", "504"];
-/// So does one whose level, where that is a field of its own, starts with one of these.
-pub const SEVERE_LEVELS: [&str; 6] = ["warn", "err", "crit", "fatal", "panic", "severe"];
+/// So does one whose level, where that is a field of its own, starts with a match of this.
+pub const SEVERE_LEVELS: &str = "(warn|err|crit|fatal|panic|severe)";
+
+/// For stores that search a line's text with RE2. It needs the flag `i`.
+pub fn trouble_regex() -> String {
+    format!(r"{}|\b({})\b", TROUBLE_STEMS.join("|"), SERVER_ERRORS.join("|"))
+}
 
 #[derive(Clone)]
 pub struct Filter {

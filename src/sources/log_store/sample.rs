@@ -20,7 +20,7 @@ pub struct Sample {
     /// Empty if every line was read.
     pub streams: Vec<Group>,
     pub extent: Extent,
-    warning: Option<String>,
+    pub warning: Option<String>,
 }
 
 pub struct Line {

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use async_trait::async_trait;
 use futures::future::try_join_all;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
+use super::pin::pinned;
 use super::reply::RangeReply;
 use super::signals::recipes;
 use crate::evidence::{Data, Name, Origin, Read, Series, Signal, Span, Window};
@@ -26,6 +27,11 @@ pub struct Range {
 
 #[async_trait]
 pub trait Endpoint: Send + Sync {
+    /// Added to every selector, where the store holds other clusters too.
+    async fn cluster_matcher(&self, _context: &ReadContext) -> Result<Option<String>, ReadError> {
+        Ok(None)
+    }
+
     async fn query_range(&self, query: &str, range: Range) -> Result<RangeReply, ReadError>;
 }
 
@@ -161,21 +167,29 @@ impl<E: Endpoint> PromQl<E> {
         span: Span,
         context: &ReadContext,
     ) -> Result<Answer, ReadError> {
-        let reply = self.endpoint.query_range(query, Range::over(context.window, span)).await?;
-        let left_out = reply.warnings.first().cloned();
+        let matcher = self.endpoint.cluster_matcher(context).await?;
+        let [query, shown] =
+            [query, shown].map(|text| matcher.as_ref().map_or(text.into(), |matcher| pinned(text, matcher)));
+        let reply = self.endpoint.query_range(&query, Range::over(context.window, span)).await?;
+        let left_out = reply.left_out();
         let series = reply.into_series(signal, span, &Origin::new(self.source, shown), &context.redactor);
         Ok(Answer { series: series.map_err(ReadError::rejected)?, left_out })
     }
 
     async fn now(&self, query: &str, context: &ReadContext) -> Result<Vec<Series>, ReadError> {
-        let window = Window { start: context.window.end, end: context.window.end };
+        let window = lately(context);
         Ok(self.ask(query, query, None, Span::Window, &ReadContext { window, ..context.clone() }).await?.series)
     }
 }
 
+/// For what exists now. VictoriaMetrics leaves out a query's points of the last 30 s, unless there is an earlier one.
+pub fn lately(context: &ReadContext) -> Window {
+    Window { start: context.window.end - SignedDuration::from_mins(1), end: context.window.end }
+}
+
 impl Range {
     /// Steps are counted back from the end, so that the last sample is the present.
-    fn over(window: Window, span: Span) -> Self {
+    pub fn over(window: Window, span: Span) -> Self {
         let (start, end) = (window.start.as_second(), window.end.as_second());
         let (length, end) = if span == Span::Window { (end - start, end) } else { (WEEK_SECONDS, start) };
         let step = (length / limits::SAMPLES_IN_A_SERIES).max(limits::SHORTEST_STEP_SECONDS);

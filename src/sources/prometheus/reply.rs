@@ -1,6 +1,6 @@
 //! The reply to a range query, which is also how a snapshot keeps metrics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -18,6 +18,9 @@ pub struct RangeReply {
     /// Prometheus and its relatives say here that they returned only part of the result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// VictoriaMetrics says it here.
+    #[serde(default, rename = "isPartial", skip_serializing)]
+    is_partial: bool,
 }
 
 #[derive(Default, Deserialize, Serialize, PartialEq)]
@@ -57,7 +60,26 @@ impl RangeReply {
             value: None,
         };
         let data = Some(Matrix { result_type: "matrix".into(), result: Some(series.map(row).collect()) });
-        Self { status: Status::Success, data, error: String::new(), warnings: Vec::new() }
+        Self { status: Status::Success, data, error: String::new(), warnings: Vec::new(), is_partial: false }
+    }
+
+    /// Mimir and Thanos also pass on the engine's remarks about a query, which leave nothing out.
+    pub fn left_out(&self) -> Option<String> {
+        let warning = self.warnings.iter().find(|warning| !warning.starts_with("PromQL info"));
+        let warning = warning.map(|warning| format!("only part of the data may have been read: {warning}"));
+        warning.or(self.is_partial.then(|| "only some of the storage nodes answered".into()))
+    }
+
+    /// A series without the label counts as having an empty one.
+    pub fn label_values(self, name: &str) -> Result<BTreeSet<String>, String> {
+        Ok(self.rows()?.into_iter().map(|mut row| row.metric.remove(name).unwrap_or_default()).collect())
+    }
+
+    fn rows(self) -> Result<Vec<Row>, String> {
+        if self.status == Status::Error {
+            return Err(self.error);
+        }
+        Ok(self.data.ok_or("it has no `data`, so it is not a reply to a Prometheus query")?.result.unwrap_or_default())
     }
 
     /// A series with no finite sample is left out.
@@ -68,12 +90,8 @@ impl RangeReply {
         origin: &Arc<Origin>,
         redactor: &Redactor,
     ) -> Result<Vec<Series>, String> {
-        if self.status == Status::Error {
-            return Err(self.error);
-        }
-        let rows = self.data.ok_or("it has no `data`, so it is not a reply to a Prometheus query")?.result;
         let mut all = Vec::new();
-        for row in rows.into_iter().flatten() {
+        for row in self.rows()? {
             let mut samples = row.values.iter().chain(&row.value).map(sample).collect::<Result<Vec<_>, _>>()?;
             samples.retain(|sample| sample.value.is_finite());
             samples.sort_by_key(|sample| sample.at);

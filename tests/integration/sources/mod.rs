@@ -3,6 +3,7 @@
 mod alertmanager;
 mod appdynamics;
 mod contract;
+mod grafana;
 mod http;
 mod kubernetes;
 mod log_stores;
@@ -89,6 +90,8 @@ fn summary(reading: &Reading) -> String {
         Some(Data::Alerts(all)) => all.len(),
         Some(Data::Changes(all)) => all.len(),
         Some(Data::Runbooks(all)) => all.len(),
+        Some(Data::Notes(all)) => all.len(),
+        Some(Data::Dashboards(all)) => all.len(),
         Some(Data::Commits(all)) => all.len(),
         Some(Data::Applications(all)) => all.len(),
         Some(Data::OwnTools(all)) => all.len(),

@@ -89,3 +89,23 @@ async fn a_free_query_is_bounded() {
     let reading = read(&sources, &Read::PromQl { query: "up".into(), span: Span::Window }).await;
     assert_eq!(summary(&reading), format!("partial {}", limits::CLUSTER_SERIES));
 }
+
+#[tokio::test]
+async fn a_tenants_partial_answer_is_not_taken_for_whole() {
+    for (extra, expected) in [
+        (json!({"warnings": ["receive series from store-2: connection refused"]}), "partial 0"),
+        (json!({"isPartial": true}), "partial 0"),
+        (json!({"isPartial": false, "warnings": ["PromQL info: metric might not be a counter"]}), "empty 0"),
+    ] {
+        let mut body = extra;
+        body["data"] = json!({"resultType": "matrix", "result": []});
+        let range = async move |headers: axum::http::HeaderMap| {
+            assert_eq!(headers["x-scope-orgid"], "payments");
+            Json(body)
+        };
+        let url = url_of(Router::new().route("/prometheus/api/v1/query_range", post(range))).await;
+        let section = format!("prometheus: {{ url: '{url}/prometheus', headers: {{ X-Scope-OrgID: payments }} }}");
+        let sources = beside_an_empty_cluster(&section).await.unwrap();
+        assert_eq!(summary(&read(&sources, &Prometheus::read(name("shop"))).await), expected);
+    }
+}

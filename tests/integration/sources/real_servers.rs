@@ -1,4 +1,4 @@
-//! Every signal's PromQL, judged by a real Prometheus. Run with `tests/run -- --ignored real_servers`.
+//! Every signal's PromQL, judged by a real Prometheus.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -12,6 +12,8 @@ use tokio::process::{Child, Command};
 
 use super::{beside_an_empty_cluster, name, read};
 use crate::support::wait;
+
+const MISSING: &str = "prometheus and promtool must be on the PATH; tests/run installs them";
 
 /// Each is a series, and its growth in a second or, after `=`, its constant value.
 const CADVISOR: &str = r#"
@@ -99,7 +101,6 @@ const TRAFFIC: [(&str, &str, u32, &str, &str); 8] = [
 ];
 
 #[tokio::test]
-#[ignore = "needs prometheus and promtool on the PATH"]
 async fn cadvisor_alone_is_enough_even_when_scraped_once_a_minute() {
     let prometheus = Prometheus::holding(CADVISOR, 60).await;
     for (signal, expected) in [
@@ -117,7 +118,6 @@ async fn cadvisor_alone_is_enough_even_when_scraped_once_a_minute() {
 }
 
 #[tokio::test]
-#[ignore = "needs prometheus and promtool on the PATH"]
 async fn a_node_gets_its_best_known_name() {
     let kubelet = format!("{CADVISOR}kubelet_node_name{{instance=\"10.0.0.1\",node=\"node-1\"}} =1");
     assert_eq!(Prometheus::holding(&kubelet, 15).await.latest(Signal::NodeCpu).await, ["node-1 0.75"]);
@@ -129,7 +129,6 @@ async fn a_node_gets_its_best_known_name() {
 }
 
 #[tokio::test]
-#[ignore = "needs prometheus and promtool on the PATH"]
 async fn requests_are_read_from_every_mesh_and_ingress() {
     let mut series = String::new();
     for (counter, histogram, bound, labels, failed) in TRAFFIC {
@@ -150,6 +149,24 @@ async fn requests_are_read_from_every_mesh_and_ingress() {
     }
 }
 
+#[tokio::test]
+async fn a_store_of_several_clusters_is_read_for_ours_alone() {
+    let ours = beside_an_empty_cluster("").await.unwrap().default_cluster();
+    let of = |cluster: &str, series: &str| series.replace('{', &format!("{{cluster=\"{cluster}\","));
+    let series =
+        of(&ours.to_string(), CADVISOR) + &of("staging", &CADVISOR.replace("=64", "=99").replace("} 3", "} 4"));
+    let prometheus = Prometheus::holding(&series, 15).await;
+    assert_eq!(prometheus.latest(Signal::Memory).await, ["app shop web 64.00"]);
+    assert_eq!(prometheus.latest(Signal::NodeCpu).await, ["10.0.0.1 0.75"]);
+    let free = read(&prometheus.sources, &Read::PromQl { query: "machine_cpu_cores".into(), span: Span::Window }).await;
+    assert_eq!(super::summary(&free), "found 1");
+
+    let unknown = Prometheus::holding(&(of("eu", CADVISOR) + &of("us", CADVISOR)), 60).await;
+    let reading =
+        read(&unknown.sources, &Read::Metrics { signal: Signal::Cpu, namespace: None, span: Span::Window }).await;
+    assert!(super::failure(&reading).detail.ends_with("set sources.prometheus.cluster to this one"));
+}
+
 struct Prometheus {
     sources: Sources,
     _server: Child,
@@ -162,7 +179,8 @@ impl Prometheus {
         backfill(directory.path(), series, scrape_seconds).await;
         let mut server = Command::new("prometheus");
         server.args(["--config.file=/dev/null", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"]);
-        let mut server = server.current_dir(&directory).stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+        let mut server =
+            server.current_dir(&directory).stderr(Stdio::piped()).kill_on_drop(true).spawn().expect(MISSING);
         let mut log = BufReader::new(server.stderr.take().unwrap()).lines();
         let (mut address, mut is_ready) = (None, false);
         while address.is_none() || !is_ready {
@@ -202,5 +220,5 @@ async fn backfill(directory: &Path, series: &str, scrape_seconds: usize) {
     let mut promtool = Command::new("promtool");
     let done =
         promtool.args(["tsdb", "create-blocks-from", "openmetrics", "series", "data"]).current_dir(directory).output();
-    assert!(done.await.unwrap().status.success());
+    assert!(done.await.expect(MISSING).status.success());
 }

@@ -60,7 +60,10 @@ impl Stage {
 
     pub fn command(&self) -> Command {
         let mut command = inquest(self.home.path());
-        command.envs(&self.variables).args(["serve", "--snapshot"]).arg(project_file("src/cli/demo/recording"));
+        command.envs(&self.variables).arg("serve");
+        if self.variables.iter().all(|(name, _)| *name != "KUBECONFIG") {
+            command.arg("--snapshot").arg(project_file("src/cli/demo/recording"));
+        }
         command
     }
 

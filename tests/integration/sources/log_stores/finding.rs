@@ -42,7 +42,7 @@ pub async fn other_clusters_are_left_out<S: Store>() {
     assert_eq!(shown(&shop_logs(&by_name, None).await), [format!("web/app: {ours}")]);
 
     let unknown = shop_logs(&S::with(lines(["eu", "us"]), "").await, None).await;
-    assert!(failure(&unknown).detail.starts_with("it holds the clusters eu and us; set sources."));
+    assert!(failure(&unknown).detail.starts_with(r#"it holds the clusters "eu" and "us"; set sources."#));
     assert_eq!(shown(&shop_logs(&S::with(lines(["eu", "us"]), "cluster: us").await, None).await), ["web/app: us"]);
 }
 

@@ -25,10 +25,10 @@ async fn blamed(sources: &Sources) -> Vec<String> {
     blamed
 }
 
-pub fn flooded() -> Vec<Line> {
+fn flooded() -> Vec<Line> {
     let mut lines = vec![in_shop(2_000.0, "web", "ERROR ledger checksum mismatch")];
-    lines.extend(steady(6_000, 3_500.0, "web", "INFO served order"));
-    lines.extend(steady(2_200, 3_500.0, "web", "ERROR thumbnail could not be resized for item"));
+    lines.extend(steady(1_000, 3_500.0, "web", "INFO served order"));
+    lines.extend(steady(1_500, 3_500.0, "web", "ERROR thumbnail could not be resized for item"));
     // One line in ten, but most of those that a search for errors brings.
     lines.extend(steady(1_800, 3_500.0, "search", "INFO looked up"));
     lines.extend(steady(200, 3_500.0, "search", "ERROR deadline exceeded in ranking"));
@@ -37,23 +37,20 @@ pub fn flooded() -> Vec<Line> {
     lines
 }
 
-pub async fn assert_sees_through_the_flood(sources: &Sources) {
+pub async fn rare_errors_survive_and_keep_their_age<S: Store>() {
+    let sources = &S::with(flooded(), "").await;
     let reading = shop_logs(sources, None).await;
-    assert!(reading.coverage.outcome.detail().contains("of 11461 lines were read"), "{:?}", reading.coverage);
+    assert!(reading.coverage.outcome.detail().contains("of 5761 lines were read"), "{:?}", reading.coverage);
     let [cart, search, web] = digests(&reading) else { panic!() };
-    assert_eq!([cart.records, search.records, web.records], [1_260, 2_000, 8_201]);
+    assert_eq!([cart.records, search.records, web.records], [1_260, 2_000, 2_501]);
     assert!(web.templates.iter().any(|template| template.last.gist.contains("checksum mismatch")));
     assert!(cart.templates.iter().any(|template| template.last.gist.contains("conflict") && template.count == 60));
     assert_eq!(blamed(sources).await, ["cart"]);
 }
 
-pub async fn rare_errors_survive_and_keep_their_age<S: Store>() {
-    assert_sees_through_the_flood(&S::with(flooded(), "").await).await;
-}
-
 pub async fn a_flood_of_unknown_age_is_never_called_new<S: Store>() {
     let error = "ERROR thumbnail could not be resized for item";
-    let mut lines: Vec<_> = steady(3_000, 3_500.0, "loud", error).collect();
+    let mut lines: Vec<_> = steady(2_000, 3_500.0, "loud", error).collect();
     // Its first error is not among the flood's oldest, nor among its newest.
     lines.extend(steady(150, 3_100.0, "quiet", error).chain(steady(600, 3_500.0, "quiet", "INFO served order")));
     let sources = S::with(lines, "").await;

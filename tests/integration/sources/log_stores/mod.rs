@@ -1,8 +1,11 @@
 //! What every log store owes, beyond what every source does. To join, implement [`Store`] and call `log_store!`.
 
+mod elasticsearch;
 mod finding;
 mod floods;
+mod loki;
 mod splunk;
+mod victorialogs;
 
 use axum::Router;
 use inquest::evidence::{Data, LogDigest, LogStream, Name, Read};
@@ -18,13 +21,12 @@ pub trait Store {
 
     fn fake(lines: Vec<Line>) -> Router;
 
-    /// A field's name as this store would have it.
-    fn spelled(field: &str) -> String {
-        field.into()
-    }
-
     async fn with(lines: Vec<Line>, settings: &str) -> Sources {
-        let section = format!("{}: {{ url: '{}', {settings} }}", Self::KEY, url_of(Self::fake(lines)).await);
+        let section = format!(
+            "timeout_seconds: 120, {}: {{ url: '{}', {settings} }}",
+            Self::KEY,
+            url_of(Self::fake(lines)).await
+        );
         beside_an_empty_cluster(&section).await.unwrap()
     }
 }

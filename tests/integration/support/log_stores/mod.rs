@@ -1,7 +1,10 @@
 //! Fake log stores. Each evaluates the queries that it is sent, and refuses what it does not understand.
 
+pub mod elasticsearch;
+pub mod loki;
 mod splunk;
 mod syntax;
+pub mod victorialogs;
 
 use std::collections::BTreeMap;
 
@@ -42,7 +45,9 @@ impl Line {
 type Test = Box<dyn Fn(&Line) -> bool + Send + Sync>;
 
 fn has_word(text: &str, word: &str) -> bool {
-    text.split(|each: char| !each.is_alphanumeric() && each != '_').any(|each| each == word)
+    let is_inside = |each: char| each.is_alphanumeric() || each == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
 }
 
 /// For each combination of values, its lines.
