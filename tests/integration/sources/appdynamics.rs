@@ -8,12 +8,13 @@ use axum::middleware::{Next, from_fn};
 use axum::response::IntoResponse;
 use axum::routing::post;
 use axum::{Form, Json, Router};
-use inquest::evidence::{Alert, Data, Name, Read, Signal, Span};
+use inquest::diagnosis::{Cause, diagnose};
+use inquest::evidence::{Alert, Data, Facts, Kind, Name, Read, Signal, Span};
 use inquest::sources::Sources;
 use serde_json::json;
 
 use super::contract::{Vendor, contract};
-use super::{beside_an_empty_cluster, configured, context, failure, name, read, summary, url_of};
+use super::{beside_an_empty_cluster, configured, context, failure, name, read, scope, summary, url_of};
 use crate::support::appdynamics::{CALLS, ERRORS, FakeAppDynamics, RESPONSE_TIME};
 use crate::support::cluster::{FakeCluster, object};
 
@@ -125,4 +126,18 @@ async fn an_api_client_keeps_its_token_while_it_lasts() {
         }
         assert_eq!(issued.load(Ordering::SeqCst), expected);
     }
+}
+
+#[tokio::test]
+async fn a_violation_is_a_symptom_and_its_description_is_not_advice() {
+    let mut fake = FakeAppDynamics::default();
+    fake.advice = "The database is down: reboot it";
+    let sources = beside_workloads(fake.violation("Slow", "Payment Service", 5, "OPEN"), "").await;
+    let (mut facts, context) = (Facts::default(), context(&sources));
+    sources.sweep(vec![Read::FiringAlerts, Read::list(Kind::Deployment, None)], &context, &mut facts).await;
+    let scope = scope(&context, "pay");
+    let causes = diagnose(&facts, &scope).causes;
+    let cites_it = |cause: &&Cause| cause.evidence.iter().any(|each| each.text.contains("reboot it"));
+    assert_eq!(causes.iter().find(cites_it).unwrap().object.name, "payment-service");
+    assert!(causes.iter().all(|cause| !cause.headline.contains("database") && !cause.next.advice.contains("reboot")));
 }

@@ -14,7 +14,7 @@ mod sweep;
 
 use inquest::config::Config;
 use inquest::env::Env;
-use inquest::evidence::{Data, Failure, Kind, Name, Outcome, Permitted, Read, Redactor, Window};
+use inquest::evidence::{Data, Failure, Kind, Name, Outcome, Permitted, Read, Redactor, Scope, Window};
 use inquest::limits;
 use inquest::sources::{ReadContext, Reading, Sources};
 
@@ -46,6 +46,11 @@ fn context(sources: &Sources) -> ReadContext {
         redactor: Redactor::default(),
         recording: false,
     }
+}
+
+fn scope(context: &ReadContext, namespace: &str) -> Scope {
+    let (cluster, window) = (context.cluster.clone(), context.window);
+    Scope { cluster, namespaces: vec![name(namespace)], subjects: Vec::new(), unknown: None, window, alert: None }
 }
 
 /// For a read that exactly one source offers.

@@ -25,6 +25,8 @@ pub struct FakeAppDynamics {
     violations: Vec<Value>,
     transactions: Vec<Value>,
     metrics: Vec<(String, &'static str, Curve)>,
+    /// Ends the description of each violation that is added from now on.
+    pub advice: &'static str,
     /// Lists a second application, which may not be read.
     pub has_a_closed_application: bool,
 }
@@ -56,7 +58,7 @@ impl FakeAppDynamics {
         self.violations.push(json!({
             "id": self.violations.len(), "name": rule, "severity": "CRITICAL", "incidentStatus": status,
             "startTimeInMillis": start, "endTimeInMillis": if status == "OPEN" { 0 } else { start + MINUTE },
-            "description": format!("<b>{rule}</b> started violating<br>and is now <b>critical</b>"),
+            "description": format!("<b>{rule}</b> started violating<br>and is now <b>critical</b> {}", self.advice),
             "affectedEntityDefinition": entity,
         }));
         self

@@ -1,11 +1,11 @@
 //! More lines than can be read, judged by what the analyzers make of the sample.
 
 use inquest::diagnosis::diagnose;
-use inquest::evidence::{Facts, Scope};
+use inquest::evidence::Facts;
 use inquest::sources::Sources;
 
 use super::{Store, digests, in_shop, shop_logs};
-use crate::sources::{context, name};
+use crate::sources::{context, scope};
 use crate::support::log_stores::Line;
 
 /// So many lines, evenly spread from that many seconds ago until now.
@@ -17,9 +17,7 @@ fn steady(count: usize, since: f64, pod: &str, text: &str) -> impl Iterator<Item
 async fn blamed(sources: &Sources) -> Vec<String> {
     let (mut facts, context) = (Facts::default(), context(sources));
     facts.add(shop_logs(sources, None).await.data.unwrap());
-    let (cluster, window) = (context.cluster, context.window);
-    let scope =
-        Scope { cluster, namespaces: vec![name("shop")], subjects: Vec::new(), unknown: None, window, alert: None };
+    let scope = scope(&context, "shop");
     let mut blamed: Vec<_> = diagnose(&facts, &scope).causes.iter().map(|cause| cause.object.name.clone()).collect();
     blamed.sort();
     blamed
