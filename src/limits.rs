@@ -156,6 +156,19 @@ pub const ANNOTATIONS: usize = 100;
 /// The newest annotations, in a timeline.
 pub const NOTES_TOLD: usize = 5;
 
+// Google Cloud. Logging allows a project 60 calls a minute, and each page is one.
+
+pub const GCP_PAGES: usize = 3;
+pub const GCP_PAGE_ENTRIES: usize = 1_000;
+/// Audit entries hold whole objects, twice.
+pub const GCP_AUDIT_PAGE_ENTRIES: usize = 200;
+/// How far back the write before a change is sought.
+pub const GCP_AUDIT_WINDOW: SignedDuration = SignedDuration::from_hours(14 * 24);
+/// Failing pods whose lines get a call of their own in a namespace that logs too much.
+pub const GCP_TROUBLED_PODS: usize = 30;
+/// How long the reads of one investigation share a query's result.
+pub const GCP_BATCH_LIFETIME: Duration = Duration::from_secs(30);
+
 // Logs and redaction.
 
 /// A longer line is cut.

@@ -82,8 +82,11 @@ pub fn own_changes<'w>(world: &'w World, finding: &Finding, object: &ObjectRef) 
                 .find(|change| matches!(change.kind, ChangeKind::Scaled { .. }))
                 .filter(|_| finding.congenital || words.iter().any(|word| word == "replicas"));
             let edited = own().find(|change| change.kind == ChangeKind::Edited).filter(|_| template.is_none());
-            let rollout = own()
-                .find(|change| is_new_template(change) && change.fields.iter().any(|field| concerns(field, words)));
+            let may_concern = |change: &Change| match workload.is_spec_known() {
+                true => change.fields.iter().any(|field| concerns(field, words)),
+                false => shortly_before(change),
+            };
+            let rollout = own().find(|change| is_new_template(change) && may_concern(change));
             rollout.or(scaled).or(edited).into_iter().collect()
         }
         Fields::Any => {

@@ -22,6 +22,8 @@ pub struct Check {
     pub source: &'static str,
     pub cluster: Cluster,
     pub result: Result<Redacted, Failure>,
+    /// What its credentials may do that Inquest never needs.
+    pub excess_rights: Result<Vec<String>, Failure>,
 }
 
 pub struct Guarded {
@@ -67,8 +69,12 @@ impl Guarded {
     pub async fn check(&self, context: &ReadContext) -> Check {
         let context = &ReadContext { cluster: self.cluster.clone(), ..context.clone() };
         let result = self.in_time(self.source.check(context)).await;
+        let excess_rights = match result {
+            Ok(_) => self.in_time(self.source.excess_rights()).await.map_err(|error| failure(&error, context)),
+            Err(_) => Ok(Vec::new()),
+        };
         let result = result.map(|seen| presentable(&seen, context)).map_err(|error| failure(&error, context));
-        Check { source: self.source.name(), cluster: self.cluster.clone(), result }
+        Check { source: self.source.name(), cluster: self.cluster.clone(), result, excess_rights }
     }
 
     /// The wait for a turn counts too, so a source that hangs costs one time limit rather than one for each batch.

@@ -9,6 +9,7 @@ mod clusters;
 mod confluence;
 mod elasticsearch;
 mod forge;
+mod gcp;
 mod github;
 mod gitlab;
 mod grafana;

@@ -13,6 +13,7 @@ use super::appdynamics::{self, AppDynamics};
 use super::argocd::{self, ArgoCd};
 use super::confluence::{self, Confluence};
 use super::elasticsearch::{self, Elasticsearch};
+use super::gcp::{self, Gcp, Place, gke};
 use super::github::{self, GitHub};
 use super::gitlab::{self, GitLab};
 use super::grafana::{self, Grafana};
@@ -31,6 +32,7 @@ use crate::{file, limits};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     kubernetes: Option<kubernetes::Settings>,
+    gcp: Option<gcp::Settings>,
     #[serde(deserialize_with = "file::section")]
     prometheus: prometheus::Settings,
     #[serde(deserialize_with = "file::section")]
@@ -117,7 +119,7 @@ pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Placed
         "set sources.default_cluster to the cluster that is meant when a question names none"
     );
     // A store that served every cluster would mix up their namespaces of the same name.
-    let own_api = settings.kubernetes.as_ref().map(|_| "kubernetes");
+    let own_api = settings.kubernetes.as_ref().map(|_| "kubernetes").or(settings.gcp.as_ref().map(|_| "gcp"));
     if let Some(source) = own_api.or(secondary(settings, env).await?.first().map(|source| source.name())) {
         bail!("{source} is set for no cluster in particular: set it under each of sources.clusters that it serves");
     }
@@ -131,15 +133,17 @@ pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Placed
 }
 
 async fn only_cluster(settings: &Settings, env: &Env) -> anyhow::Result<Placed> {
-    let ambient = kubernetes::Settings::default();
-    let kubernetes = Kubernetes::configured(settings.kubernetes.as_ref().unwrap_or(&ambient), env).await?;
+    let (ambient, by_variable) = (kubernetes::Settings::default(), gcp::Settings::default());
+    let kubernetes = api(settings, Some(&ambient), env).await?;
+    // The variable also serves Vertex AI, so beside a cluster that is not known to be in GKE it turns nothing on.
+    let may_be_gke = kubernetes.as_ref().is_none_or(|api| api.cluster.context().and_then(Place::of_context).is_some());
+    let gcp = settings.gcp.as_ref().or(env.get("GOOGLE_CLOUD_PROJECT").filter(|_| may_be_gke).and(Some(&by_variable)));
     let secondary = secondary(settings, env).await?;
-    let kubernetes = kubernetes.context(
-        "found no cluster: set KUBECONFIG or create ~/.kube/config, as for kubectl. To try Inquest without a cluster, \
-         run `inquest demo`",
+    let (cluster, own) = own_sources(kubernetes, gcp, env)?.context(
+        "found no cluster: set KUBECONFIG or create ~/.kube/config, as for kubectl, or set GOOGLE_CLOUD_PROJECT to read \
+         a GKE cluster's logs. To try Inquest without a cluster, run `inquest demo`",
     )?;
-    let cluster = kubernetes.cluster.clone();
-    Ok(boxed(Some(kubernetes)).into_iter().chain(secondary).map(|source| (cluster.clone(), source)).collect())
+    Ok(own.into_iter().chain(secondary).map(|source| (cluster.clone(), source)).collect())
 }
 
 async fn named_cluster(name: &Name, settings: &Settings, env: &Env) -> anyhow::Result<Placed> {
@@ -147,9 +151,35 @@ async fn named_cluster(name: &Name, settings: &Settings, env: &Env) -> anyhow::R
         settings.clusters.is_empty() && settings.default_cluster.is_none() && settings.timeout_seconds.is_none(),
         "clusters, default_cluster and timeout_seconds go directly under sources"
     );
-    let kubernetes = Kubernetes::configured(settings.kubernetes.as_ref().context("it needs kubernetes")?, env).await?;
-    let kubernetes = kubernetes.context("it needs a kubeconfig: set KUBECONFIG")?;
-    let cluster = Cluster::new(name).with_context(kubernetes.cluster.context());
-    let sources = boxed(Some(kubernetes)).into_iter().chain(secondary(settings, env).await?);
-    Ok(sources.map(|source| (cluster.clone(), source)).collect())
+    let kubernetes = api(settings, None, env).await?;
+    ensure!(kubernetes.is_some() || settings.kubernetes.is_none(), "it needs a kubeconfig: set KUBECONFIG");
+    let (known_as, own) = own_sources(kubernetes, settings.gcp.as_ref(), env)?.context("it needs kubernetes or gcp")?;
+    let cluster = Cluster::new(name).with_context(known_as.context());
+    Ok(own.into_iter().chain(secondary(settings, env).await?).map(|source| (cluster.clone(), source)).collect())
+}
+
+/// `ambient` is how to find the cluster if the settings do not say.
+async fn api(
+    settings: &Settings,
+    ambient: Option<&kubernetes::Settings>,
+    env: &Env,
+) -> anyhow::Result<Option<Kubernetes>> {
+    if let Some(gcp) = settings.gcp.as_ref().filter(|gcp| gcp.reaches_kubernetes()) {
+        ensure!(settings.kubernetes.is_none(), "set either kubernetes or gcp.kubernetes_api, not both");
+        return gke::kubernetes(gcp, env).await.map(Some);
+    }
+    match settings.kubernetes.as_ref().or(ambient) {
+        Some(settings) => Kubernetes::configured(settings, env).await,
+        None => Ok(None),
+    }
+}
+
+type Own = (Cluster, Vec<Box<dyn Source>>);
+
+/// The sources that can stand alone. `None` if there is neither.
+fn own_sources(kubernetes: Option<Kubernetes>, gcp: Option<&gcp::Settings>, env: &Env) -> anyhow::Result<Option<Own>> {
+    let by_api = kubernetes.as_ref().map(|api| api.cluster.clone());
+    let gcp = gcp.map(|settings| Gcp::new(settings, by_api.as_ref(), env)).transpose()?;
+    let cluster = by_api.or(gcp.as_ref().map(Gcp::cluster));
+    Ok(cluster.map(|cluster| (cluster, boxed(kubernetes).into_iter().chain(boxed(gcp)).collect())))
 }

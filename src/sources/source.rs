@@ -21,6 +21,11 @@ pub trait Source: Send + Sync {
     /// Called only with reads that it offers.
     async fn read(&self, read: &Read, context: &ReadContext) -> Result<Found, ReadError>;
 
+    /// What its credentials may do that Inquest never needs, where the server can tell.
+    async fn excess_rights(&self) -> Result<Vec<String>, ReadError> {
+        Ok(Vec::new())
+    }
+
     /// Makes a real read, and says in a few words what it saw.
     async fn check(&self, context: &ReadContext) -> Result<String, ReadError>;
 }

@@ -37,10 +37,14 @@ fn examine(world: &World, claim: View<Claim>) -> Finding {
         (Depth::Cause, "its volume is gone".into(), "restore the volume from a backup")
     } else if no_class && !class_has_volumes {
         let others = names(world.objects(Kind::StorageClass, None).map(|class| &class.id.name));
-        let others = if others.is_empty() { "the cluster has none".into() } else { format!("there is {others}") };
+        let others = match others.is_empty() {
+            true if claim.object.is_inferred() => String::new(),
+            true => " (the cluster has none)".into(),
+            false => format!(" (there is {others})"),
+        };
         (
             Depth::Cause,
-            format!("its storage class {} does not exist ({others})", code(class_name)),
+            format!("its storage class {} does not exist{others}", code(class_name)),
             "create that class, or make the claim again with one that exists",
         )
     } else if let Some(provisioner) = provisioner {

@@ -52,6 +52,7 @@ pub fn analyze(world: &World) -> Vec<Finding> {
 fn is_ignored(world: &World, pod: &View<Pod>) -> bool {
     pod.spec.node_name.is_none()
         && pod.status.phase == "Pending"
+        && !pod.object.is_inferred()
         && pod.object.condition("PodScheduled").is_none()
         && world.event(pod.id(), &["FailedScheduling"]).is_none()
         && world.age(pod.meta().creation_timestamp) > PATIENCE_SECONDS

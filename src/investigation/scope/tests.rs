@@ -244,3 +244,21 @@ proptest! {
         prop_assert!(mentions.iter().any(|mention| &*mention.name == "toto"));
     }
 }
+
+#[tokio::test]
+async fn the_question_a_label_the_thread_or_the_channel_picks_the_cluster() {
+    let clusters = [Cluster::new("live").with_context(Some("gke_shop_europe-west1_main")), Cluster::new("staging")];
+    let earlier = Scope { cluster: Cluster::new("live"), ..asking("shop").scope().await };
+    for (text, remark, is_follow_up, expected) in [
+        ("is checkout down in staging?", "cluster=live", true, "staging"),
+        ("is namespace staging ok?", "", true, "live"),
+        ("why?", "[FIRING] cluster=\"staging\" namespace=shop", true, "staging"),
+        ("why?", "*cluster_name:* `main`", false, "live"),
+        ("why?", "we went live an hour ago", false, "staging"),
+    ] {
+        let mut question = asking(text).under(remark).question;
+        question.default_cluster = "staging".parse().ok();
+        let picked = cluster::pick(&question, Some(&earlier).filter(|_| is_follow_up), &clusters);
+        assert_eq!(picked, Some(Cluster::new(expected)), "{text} {remark}");
+    }
+}

@@ -63,7 +63,7 @@ struct Links {
 
 impl Confluence {
     pub fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Option<Self>> {
-        let spaces: Vec<_> = settings.spaces.iter().map(|key| escape::cql_string(key)).collect();
+        let spaces: Vec<_> = settings.spaces.iter().map(|key| escape::quoted_string(key)).collect();
         let spaces = if spaces.is_empty() { String::new() } else { format!(" AND space IN ({})", spaces.join(",")) };
         let http = HttpClient::configured(NAME, &settings.access(), env)?;
         Ok(http.map(|http| Self { http, within: format!("type=page{spaces}") }))
@@ -121,7 +121,8 @@ impl Confluence {
             return Some(format!("id={id}"));
         }
         let [space, title] = after("display")[..] else { return None };
-        let quoted = |part: &str| escape::cql_string(&percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy());
+        let quoted =
+            |part: &str| escape::quoted_string(&percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy());
         Some(format!("space={} AND title={}", quoted(space), quoted(title)))
     }
 }

@@ -50,8 +50,8 @@ pub fn spl_string(text: &str) -> String {
     format!("\"{}\"", escaped.replace(|each: char| each == '`' || each.is_control(), "*"))
 }
 
-/// A CQL string with its quotes.
-pub fn cql_string(text: &str) -> String {
+/// A string of CQL or of a Cloud Logging filter, with its quotes. Neither can hold a control character.
+pub fn quoted_string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " "))
 }
 
@@ -60,7 +60,7 @@ pub fn cql_words(text: &str) -> Option<String> {
     let text = text.to_lowercase();
     let words = text.split(|each: char| !each.is_alphanumeric() && !"-._".contains(each));
     let words: Vec<_> = words.map(|word| word.trim_matches(['-', '.'])).filter(|word| !word.is_empty()).collect();
-    (!words.is_empty()).then(|| cql_string(&words.join(" ")))
+    (!words.is_empty()).then(|| quoted_string(&words.join(" ")))
 }
 
 #[cfg(test)]
@@ -102,7 +102,7 @@ mod tests {
 
         #[test]
         fn cql_stays_one_string_without_operators(text in HOSTILE) {
-            let read: String = serde_json::from_str(&cql_string(&text)).unwrap();
+            let read: String = serde_json::from_str(&quoted_string(&text)).unwrap();
             prop_assert_eq!(read, text.replace(char::is_control, " "));
             let words: String = cql_words(&text).map(|words| serde_json::from_str(&words).unwrap()).unwrap_or_default();
             prop_assert!(!words.contains(['*', '?', '~', ':', '(', '[', '"', '\\', 'O']) && !words.contains(" -"));

@@ -1,12 +1,16 @@
-//! The only way to the API server. It can send nothing but GET.
+//! The only way to the API server. Reads are GET requests, and all else that it can send is `doctor`'s access review.
 
 use std::error::Error;
+use std::sync::Arc;
 
 use anyhow::anyhow;
+use http::request::Builder;
 use http::{Request, Response, StatusCode, header};
 use kube::client::{AuthError, Body};
+use secrecy::{ExposeSecret, SecretString};
 
 use crate::evidence::{Cluster, FailureKind};
+use crate::google::Credentials;
 use crate::limits;
 use crate::sources::ReadError;
 use crate::sources::http::Secrets;
@@ -18,6 +22,8 @@ pub struct Api {
     client: kube::Client,
     server: String,
     secrets: Secrets,
+    /// For a GKE cluster that is reached without a kubeconfig.
+    google: Option<Arc<Credentials>>,
 }
 
 /// A response that is not a success, or none at all.
@@ -27,13 +33,16 @@ pub struct Refused {
 }
 
 impl Api {
-    pub fn new(config: kube::Config) -> anyhow::Result<Self> {
+    pub fn new(mut config: kube::Config, google: Option<Arc<Credentials>>) -> anyhow::Result<Self> {
+        config.connect_timeout = Some(limits::CONNECT_TIMEOUT);
+        // kube's own retries go on far beyond a read's time limit, and would turn a 429 into a timeout.
+        config.default_retry = false;
         let address = config.cluster_url.authority().map_or("", |authority| authority.as_str());
         let server = address.rsplit('@').next().unwrap_or_default().to_owned();
         let secrets = Secrets::new(config.auth_info.token.iter().chain(&config.auth_info.password).cloned());
         let client = kube::Client::try_from(config)
             .map_err(|error| anyhow!("cannot use the kubeconfig's credentials: {}", describe(&error)))?;
-        Ok(Self { client, server, secrets })
+        Ok(Self { client, server, secrets, google })
     }
 
     /// The namespace of the kubeconfig's context, or the pod's own.
@@ -44,12 +53,31 @@ impl Api {
     pub async fn get(&self, path: &str, query: &[(&str, String)], accept: &str) -> Result<Body, Refused> {
         let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
         let target = if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") };
-        let response = exchange::with_retries(|| self.send(&target, accept)).await?;
+        self.call(|| Request::get(&target).header(header::ACCEPT, accept), &[]).await
+    }
+
+    /// Asks what these credentials may do. The API server stores nothing.
+    pub async fn review_own_access(&self, review: &[u8]) -> Result<Vec<u8>, Refused> {
+        let request = || {
+            Request::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").header(header::CONTENT_TYPE, JSON)
+        };
+        Ok(exchange::collect(self.call(request, review).await?, limits::REPLY_BYTES).await?)
+    }
+
+    async fn call(&self, request: impl Fn() -> Builder, body: &[u8]) -> Result<Body, Refused> {
+        let token = match &self.google {
+            Some(google) => Some(
+                google.token().await.map_err(|error| ReadError::new(FailureKind::Forbidden, format!("{error:#}")))?,
+            ),
+            None => None,
+        };
+        let response = exchange::with_retries(|| self.send(request(), body, token.as_ref())).await?;
         let status = response.status();
         if status.is_success() {
             return Ok(response.into_body());
         }
         let complaint = self.secrets.hide_in(&exchange::complaint(response.into_body()).await);
+        let complaint = Secrets::new(token).hide_in(&complaint);
         let error = match status {
             StatusCode::UNAUTHORIZED => ReadError::new(
                 FailureKind::Forbidden,
@@ -64,11 +92,18 @@ impl Api {
         Ok(exchange::collect(self.get(path, query, accept).await?, limits::PAGE_BYTES).await?)
     }
 
-    async fn send(&self, target: &str, accept: &str) -> Result<Response<Body>, NoResponse> {
-        let request = Request::get(target)
-            .header(header::ACCEPT, accept)
+    async fn send(
+        &self,
+        mut request: Builder,
+        body: &[u8],
+        token: Option<&SecretString>,
+    ) -> Result<Response<Body>, NoResponse> {
+        if let Some(token) = token {
+            request = request.header(header::AUTHORIZATION, format!("Bearer {}", token.expose_secret()));
+        }
+        let request = request
             .header(header::USER_AGENT, concat!("inquest/", env!("CARGO_PKG_VERSION")))
-            .body(Body::empty())
+            .body(if body.is_empty() { Body::empty() } else { body.to_vec().into() })
             .map_err(|error| NoResponse::Final(ReadError::rejected(error.to_string())))?;
         self.client.send(request).await.map_err(|error| {
             let (server, cause) = (&self.server, describe(&error));

@@ -8,7 +8,6 @@ use serde::Deserialize;
 
 use crate::env::Env;
 use crate::evidence::Cluster;
-use crate::limits;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,7 +18,7 @@ pub struct Settings {
 
 /// `None` if there is no kubeconfig and this is not a pod.
 pub async fn find(settings: &Settings, env: &Env) -> anyhow::Result<Option<(Cluster, Config)>> {
-    let (cluster, mut config) = match kubeconfig(env)? {
+    let (cluster, config) = match kubeconfig(env)? {
         Some(kubeconfig) => from_kubeconfig(kubeconfig, settings).await?,
         None if settings.context.is_some() => bail!("sources.kubernetes.context needs a kubeconfig: set KUBECONFIG"),
         None if env.get("KUBERNETES_SERVICE_HOST").is_some() => {
@@ -28,9 +27,6 @@ pub async fn find(settings: &Settings, env: &Env) -> anyhow::Result<Option<(Clus
         }
         None => return Ok(None),
     };
-    config.connect_timeout = Some(limits::CONNECT_TIMEOUT);
-    // kube's own retries go on far beyond a read's time limit, and would turn a 429 into a timeout.
-    config.default_retry = false;
     Ok(Some((cluster, config)))
 }
 

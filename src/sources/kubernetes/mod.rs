@@ -1,5 +1,6 @@
 //! The Kubernetes API: objects, events and container logs.
 
+mod access;
 mod api;
 mod connect;
 mod discovery;
@@ -17,6 +18,7 @@ use super::remembered::Remembered;
 use super::{Found, ReadContext, ReadError, Source, argocd};
 use crate::env::Env;
 use crate::evidence::{Cluster, Data, FailureKind, Kind, ObjectRef, Read, text};
+use crate::google::Credentials;
 use crate::limits;
 use api::Api;
 use discovery::Collection;
@@ -35,7 +37,11 @@ impl Kubernetes {
     /// `None` if there is no kubeconfig and this is not a pod.
     pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Option<Self>> {
         let Some((cluster, config)) = connect::find(settings, env).await? else { return Ok(None) };
-        Ok(Some(Self { cluster, api: Api::new(config)?, collections: Remembered::new() }))
+        Ok(Some(Self { cluster, api: Api::new(config, None)?, collections: Remembered::new() }))
+    }
+
+    pub fn in_gke(cluster: Cluster, config: kube::Config, credentials: Arc<Credentials>) -> anyhow::Result<Self> {
+        Ok(Self { cluster, api: Api::new(config, Some(credentials))?, collections: Remembered::new() })
     }
 
     async fn collections(&self) -> Result<Arc<Vec<Collection>>, ReadError> {
@@ -147,6 +153,10 @@ impl Source for Kubernetes {
             }
             _ => Err(ReadError::not_offered(read)),
         }
+    }
+
+    async fn excess_rights(&self) -> Result<Vec<String>, ReadError> {
+        access::excess(&self.api).await
     }
 
     async fn check(&self, context: &ReadContext) -> Result<String, ReadError> {

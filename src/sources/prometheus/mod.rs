@@ -1,9 +1,9 @@
 //! Prometheus, and the stores that speak its API.
 
 mod pin;
-mod promql;
+pub mod promql;
 pub mod reply;
-mod signals;
+pub mod signals;
 
 use std::collections::{BTreeMap, BTreeSet};
 

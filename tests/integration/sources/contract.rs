@@ -29,6 +29,8 @@ pub trait Vendor {
     fn read(namespace: Name) -> Read;
     /// Whether the read's namespace reaches the server.
     const TAKES_ARGUMENTS: bool = true;
+    /// Whether `{}` is how the server says that there is nothing.
+    const OMITS_EMPTY_LISTS: bool = false;
 
     async fn connect(url: &str, more_settings: &str) -> Sources {
         let section = format!("{}: {{ url: '{url}', token: {TOKEN} }}, {more_settings}", Self::NAME);
@@ -137,8 +139,8 @@ pub async fn an_endless_reply_is_cut_off<V: Vendor>() {
 
 pub async fn a_login_page_is_not_an_empty_result<V: Vendor>() {
     let pages: [fn() -> Response; 3] =
-        [|| "<html>Sign in</html>".into_response(), || "{}".into_response(), || StatusCode::FOUND.into_response()];
-    for page in pages {
+        [|| "{}".into_response(), || "<html>Sign in</html>".into_response(), || StatusCode::FOUND.into_response()];
+    for page in pages.into_iter().skip(V::OMITS_EMPTY_LISTS.into()) {
         assert_eq!(failure(&always::<V>(page).await.0).kind, FailureKind::Rejected);
     }
 }

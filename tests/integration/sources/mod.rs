@@ -4,6 +4,7 @@ mod alertmanager;
 mod appdynamics;
 mod contract;
 mod grafana;
+mod gcp;
 mod http;
 mod kubernetes;
 mod log_stores;

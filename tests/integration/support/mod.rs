@@ -3,6 +3,7 @@
 pub mod appdynamics;
 pub mod bot;
 pub mod cluster;
+pub mod gcp;
 pub mod google;
 pub mod log_stores;
 pub mod model;
