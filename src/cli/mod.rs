@@ -3,6 +3,7 @@
 mod ask;
 mod audit;
 mod demo;
+mod doctor;
 mod eval;
 mod setup;
 mod show;
@@ -43,6 +44,8 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         snapshot: Option<PathBuf>,
     },
+    /// Try every configured part, and say what is wrong
+    Doctor(doctor::Arguments),
     /// Score recorded incidents against their confirmed causes
     Eval(eval::Arguments),
     /// List past investigations, or print one with every tool call
@@ -71,6 +74,7 @@ async fn run(arguments: Arguments, env: Env) -> anyhow::Result<ExitCode> {
     let setup = || Setup::load(config.as_deref(), env);
     match arguments.command {
         Command::Demo(output) => demo::run(&output).await?,
+        Command::Doctor(arguments) => return doctor::run(&arguments, setup()).await,
         Command::Eval(arguments) => return eval::run(arguments, &setup()?).await,
         Command::Ask(arguments) => ask::run(arguments, &setup()?).await?,
         Command::Audit(arguments) => audit::run(arguments, &setup()?).await?,

@@ -6,6 +6,8 @@ mod agent;
 mod cli;
 mod config;
 mod diagnosis;
+mod doctor;
+mod gke;
 mod models;
 mod slack;
 mod sources;
