@@ -16,7 +16,6 @@ mod locator;
 mod logging;
 mod manifest;
 mod monitoring;
-mod pin;
 mod settings;
 
 use std::collections::BTreeSet;

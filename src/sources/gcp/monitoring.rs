@@ -7,12 +7,14 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::NAME;
 use super::client::{Client, Page};
 use super::locator::Locator;
 use super::logging::Target;
-use super::{NAME, pin};
 use crate::evidence::{Alert, Data, Origin, Signal};
 use crate::limits;
+use crate::sources::http::escape::promql_string;
+use crate::sources::prometheus::pin::pinned_by;
 use crate::sources::prometheus::promql::{Endpoint, Range};
 use crate::sources::prometheus::reply::RangeReply;
 use crate::sources::prometheus::signals::recipes;
@@ -113,9 +115,21 @@ impl Endpoint for Monitoring {
         let (target, http) = (self.locator.target(Timestamp::now()).await?, &self.client.http);
         let path = ["v1", "projects", &target.project, "location", "global", "prometheus", "api", "v1", "query_range"];
         let [start, end, step] = [range.start, range.end, range.step].map(|seconds| seconds.to_string());
-        let form = [("query", pin::to_cluster(query, &target)), ("start", start), ("end", end), ("step", step)];
+        let form = [("query", in_cluster(query, &target)), ("start", start), ("end", end), ("step", step)];
         self.client.json(http.post(&path).form(&form)).await
     }
+}
+
+/// The endpoint spans every cluster of the project. Metrics of other Google services belong to none.
+fn in_cluster(query: &str, target: &Target) -> String {
+    let location = target.location.as_ref().map(|location| format!("location=\"{}\",", promql_string(location)));
+    let [scraped, of_gke] = ["cluster", "cluster_name"].map(|label| {
+        format!("{}{label}=\"{}\"", location.as_deref().unwrap_or_default(), promql_string(&target.cluster))
+    });
+    pinned_by(query, |selector| match selector.contains("kubernetes_io:") || selector.contains("kubernetes.io/") {
+        true => Some(&of_gke),
+        false => (!selector.contains("googleapis")).then_some(&scraped),
+    })
 }
 
 /// GKE's own metrics are on by default, and cAdvisor's may not be.

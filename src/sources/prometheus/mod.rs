@@ -1,6 +1,6 @@
 //! Prometheus, and the stores that speak its API.
 
-mod pin;
+pub mod pin;
 pub mod promql;
 pub mod reply;
 pub mod signals;

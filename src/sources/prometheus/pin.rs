@@ -20,8 +20,14 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn pinned(query: &str, matcher: &str) -> String {
+    pinned_by(query, |_| Some(matcher))
+}
+
+/// `matcher_for` is given each selector, and may leave it as it is.
+pub fn pinned_by<'m>(query: &str, matcher_for: impl Fn(&str) -> Option<&'m str>) -> String {
     let token = |found: &Captures| {
         let whole = found.get_match().as_str();
+        let Some(matcher) = matcher_for(whole) else { return whole.into() };
         let name = found.name("name").map(|name| name.as_str());
         match whole.split_once('{') {
             Some((name, rest)) if found.name("matchers").or(found.name("braces")).is_some() => {

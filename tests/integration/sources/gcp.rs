@@ -95,7 +95,7 @@ async fn clusters_are_never_mixed() {
     let memory = Read::Metrics { signal: Signal::Memory, namespace: Some(name("shop")), span: Span::Window };
     read(&connect(&fake).await, &memory).await;
     let query = fake.contents().promql.pop().unwrap();
-    assert_eq!(query.matches('{').count(), query.matches(r#"="prod"}"#).count(), "{query}");
+    assert_eq!(query.matches('{').count(), query.matches(r#"="prod","#).count(), "{query}");
 }
 
 #[tokio::test]

@@ -3,8 +3,8 @@
 mod alertmanager;
 mod appdynamics;
 mod contract;
-mod grafana;
 mod gcp;
+mod grafana;
 mod http;
 mod kubernetes;
 mod log_stores;
