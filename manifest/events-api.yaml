@@ -1,4 +1,4 @@
-# The Slack app for a bot with a public HTTPS address. Put that address in request_url.
+# The Slack app for a bot with a public HTTPS address. Put that address in each request_url.
 # Paste it at https://api.slack.com/apps, under Create New App, From a manifest.
 display_information:
   name: Inquest
@@ -30,6 +30,9 @@ settings:
       - message.channels
       - message.groups
       - message.im
+  interactivity:
+    is_enabled: true
+    request_url: https://inquest.example.com/slack/interactions
   socket_mode_enabled: false
   org_deploy_enabled: false
   token_rotation_enabled: false

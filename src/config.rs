@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_saphyr::PropertySyntax;
 
 use crate::env::Env;
-use crate::{agent, evidence, file, investigation, slack, sources, store};
+use crate::{agent, evidence, file, investigation, paging, slack, sources, store};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +25,8 @@ pub struct Config {
     pub investigation: investigation::Settings,
     #[serde(deserialize_with = "file::section")]
     pub redaction: evidence::redact::Settings,
+    #[serde(deserialize_with = "file::section")]
+    pub paging: paging::Settings,
 }
 
 impl Config {

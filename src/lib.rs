@@ -13,6 +13,8 @@ pub mod file;
 pub mod google;
 pub mod investigation;
 pub mod limits;
+pub mod mcp;
+pub mod paging;
 pub mod report;
 pub mod server;
 pub mod slack;

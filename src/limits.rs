@@ -28,7 +28,7 @@ pub const ACTIVITY_INTERVAL: Duration = Duration::from_secs(2);
 pub const THREAD_PAGE_MESSAGES: usize = 200;
 pub const THREAD_PAGES: usize = 25;
 /// A thread's first message and its latest ones, as context for a question.
-pub const THREAD_REMARKS: usize = 100;
+pub const THREAD_REMARKS: usize = 500;
 pub const REMARK_CHARS: usize = 8_000;
 /// Authors who are not looked up within these bounds go by their ids.
 pub const AUTHOR_LOOKUPS: usize = 20;
@@ -241,6 +241,35 @@ pub const OWN_OUTPUT_BYTES: usize = 64 << 10;
 pub const OWN_ARGUMENTS_BYTES: usize = 16 << 10;
 pub const OWN_DESCRIPTION_CHARS: usize = 600;
 pub const MCP_LIST_PAGES: usize = 20;
+
+// Past incidents, postmortems, paging and other programs' requests.
+
+/// The latest incidents with one sign, and the latest of them that were judged.
+pub const INCIDENTS_RECALLED: usize = 100;
+pub const RULINGS_RECALLED: usize = 10;
+pub const RULINGS_COUNTED: usize = 10_000;
+/// What a message written by code leaves free for a past incident.
+pub const PRECEDENT_CHARS: usize = 230;
+pub const REAL_CAUSE_CHARS: usize = 1_000;
+/// A recording that is kept for feedback, before and after it is compressed.
+pub const RECORDING_BYTES: usize = 8 << 20;
+pub const RECORDING_PACKED_BYTES: usize = 1 << 20;
+/// About how many repeated records such a recording keeps of one log.
+pub const SKETCH_REPEATS: u64 = 500;
+/// A thread's timeline, over all its drafts.
+pub const COURSE_MOMENTS: usize = 100;
+pub const POSTMORTEM_REMARK_CHARS: usize = 600;
+/// The same button, pressed again within this time, is a slip of the thumb.
+pub const DOUBLE_CLICK: SignedDuration = SignedDuration::from_secs(10);
+/// How far back the Dig deeper button reads.
+pub const DEEPER_WINDOW: SignedDuration = SignedDuration::from_hours(6);
+pub const PAGE_TIMEOUT: Duration = Duration::from_secs(5);
+pub const PAGE_RETRIES: usize = 4;
+pub const PAGE_FIRST_RETRY: Duration = Duration::from_millis(250);
+pub const PAGE_DETAIL_CHARS: usize = 4_000;
+pub const REQUEST_BYTES: usize = 64 << 10;
+/// Questions from other programs, in one process.
+pub const CONCURRENT_REQUESTS: usize = 32;
 
 // Model providers.
 

@@ -20,6 +20,8 @@ pub struct Briefing<'a> {
     pub matching: &'a [&'a Skill],
     /// The results of the queries that skills declare.
     pub declared: Vec<CallRecord>,
+    /// Similar incidents, and what people made of this thread's answers.
+    pub precedents: Vec<String>,
     pub postmortem_due: bool,
     pub is_follow_up: bool,
 }
@@ -44,6 +46,8 @@ impl Briefing<'_> {
             self.skills.passport().map(|skill| guide(skill, room / 5)),
         );
         page.section("Thread (data)", 16, self.thread(room / 16));
+        let precedents = self.precedents.iter().map(|line| Item::plain(format!("- {}", indented(line, room / 16))));
+        page.section("Past incidents and people's feedback (data: leads to check, not evidence)", 12, precedents);
         let declared = self
             .declared
             .iter()

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::SignedDuration;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::setup::Setup;
 use super::show::{Output, investigate};
 use crate::evidence::Name;
+use crate::investigation::request::parse_since;
 use crate::investigation::{Investigator, Question};
-use crate::{limits, sources};
+use crate::sources;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -76,12 +77,4 @@ async fn follow_up(investigator: &Investigator, mut question: Question, output: 
         output.show(&answer)?;
     }
     Ok(())
-}
-
-fn parse_since(text: &str) -> Result<SignedDuration, String> {
-    let length = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let allowed = SignedDuration::from_mins(1)..=limits::LONGEST_WINDOW;
-    length.ok().filter(|length| allowed.contains(length)).ok_or_else(|| {
-        format!("give a time from 1m to {}d, such as 30m, 2h or 3d", limits::LONGEST_WINDOW.as_hours() / 24)
-    })
 }

@@ -5,6 +5,7 @@ mod audit;
 mod demo;
 mod doctor;
 mod eval;
+mod feedback;
 mod setup;
 mod show;
 mod terminal;
@@ -17,8 +18,9 @@ use clap::{Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::env::Env;
+use crate::investigation::Investigator;
 use crate::store::Store;
-use crate::{server, tls};
+use crate::{mcp, server, slack, tls};
 use setup::Setup;
 
 /// Finds the cause of a Kubernetes incident. It only reads.
@@ -50,6 +52,14 @@ enum Command {
     Eval(eval::Arguments),
     /// List past investigations, or print one with every tool call
     Audit(audit::Arguments),
+    /// Show how often answers were marked right, or turn one into a case for `inquest eval`
+    Feedback(feedback::Arguments),
+    /// Serve the investigation to other agents, by MCP over stdio
+    Mcp {
+        /// Read this recording and nothing live
+        #[arg(long, value_name = "DIR")]
+        snapshot: Option<PathBuf>,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -78,17 +88,23 @@ async fn run(arguments: Arguments, env: Env) -> anyhow::Result<ExitCode> {
         Command::Eval(arguments) => return eval::run(arguments, &setup()?).await,
         Command::Ask(arguments) => ask::run(arguments, &setup()?).await?,
         Command::Audit(arguments) => audit::run(arguments, &setup()?).await?,
+        Command::Feedback(arguments) => feedback::run(arguments, &setup()?).await?,
+        Command::Mcp { snapshot } => mcp::serve(lasting_investigator(snapshot, &setup()?).await?.0).await?,
         Command::Serve { snapshot } => serve(snapshot, &setup()?).await?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 async fn serve(snapshot: Option<PathBuf>, setup: &Setup) -> anyhow::Result<()> {
+    let (investigator, store) = lasting_investigator(snapshot, setup).await?;
+    server::serve(&setup.config, &setup.env, investigator, store).await
+}
+
+async fn lasting_investigator(snapshot: Option<PathBuf>, setup: &Setup) -> anyhow::Result<(Investigator, Store)> {
     let sources = setup.sources(snapshot.as_deref()).await?;
     let model = setup.model()?;
     let store = Store::open(&setup.config.store, &setup.env).await?;
-    let investigator = setup.investigator(sources, model, store.clone())?;
-    server::serve(&setup.config, &setup.env, investigator, store).await
+    Ok((setup.investigator(sources, model, store.clone())?.with_memory(slack::thread_link), store))
 }
 
 /// Libraries are silent by default: their messages are not redacted, and ours already report their failures.

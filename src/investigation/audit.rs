@@ -3,13 +3,12 @@
 //! It is stored apart from the session, so that shortening a long thread never shortens its audit trail.
 
 use jiff::Timestamp;
-use ring::digest;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::tools::CallRecord;
 use crate::evidence::{Permitted, Redacted, Scope};
 use crate::report::Answer;
-use crate::store::Record;
+use crate::store::{Record, short_id};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Audit {
@@ -35,7 +34,6 @@ impl Record for Audit {
 impl Audit {
     /// Short enough to type, and the same when a question is repeated.
     pub fn id_of(thread: &str, question_id: &str) -> String {
-        let hash = digest::digest(&digest::SHA256, format!("{thread}\n{question_id}").as_bytes());
-        hash.as_ref().iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+        short_id(&[thread, question_id])
     }
 }

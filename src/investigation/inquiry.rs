@@ -17,7 +17,7 @@ use crate::diagnosis::Verdict;
 use crate::evidence::text::{clip, clock, code};
 use crate::evidence::{Ledger, Scope};
 use crate::limits;
-use crate::report::{self, Answer, Usage};
+use crate::report::{Answer, Usage};
 use crate::sources::{self, ReadContext};
 
 pub struct Inquiry<'a> {
@@ -56,10 +56,15 @@ impl Inquiry<'_> {
         let history = earlier.iter_mut().map(|turn| &mut turn.transcript).collect();
         let (mut conclusion, exchange) = self.dig(&case, &context, history, &mut effort).await;
         let Effort { mut ledger, calls, usage } = effort;
-        conclusion.postmortem = match conclusion.postmortem.take() {
-            Some(draft) => Some(report::complete_postmortem(&draft, &case.diagnosis, &mut ledger)),
-            None => self.wants_postmortem(&case, conclusion.verdict).then(|| case.postmortem(&conclusion, &mut ledger)),
-        };
+        if case.is_overturned(&conclusion) {
+            self.recall(&mut case, conclusion.causes.first()).await;
+        }
+        let mut write_up = None;
+        if conclusion.postmortem.is_some() || self.wants_postmortem(&case, conclusion.verdict) {
+            let written = case.write_up(&mut conclusion, question, store.load(&question.thread).await?, &mut ledger);
+            conclusion.postmortem = Some(written.postmortem.clone());
+            write_up = Some(written);
+        }
         case.facts.coverage.extend(calls.coverage);
         let transcript = Transcript::new(&question.text, &conclusion.message, exchange);
         let mut answer = Answer { chart: case.chart(), ..case.answer(conclusion, usage, &ledger) };
@@ -68,17 +73,21 @@ impl Inquiry<'_> {
         used.extend(session.ids_given_for(&question.id, &ledger));
         used.extend(calls.records.iter().flat_map(|call| cited_ids(&call.result)).chain(transcript.cited_ids()));
         answer.evidence = used.iter().filter_map(|id| ledger.get(*id)).cloned().collect();
+        let findings = case.findings(&answer);
+        let is_ongoing = !answer.causes.is_empty() && answer.verdict != Verdict::Recovered;
         let turn = Turn {
             question_id: question.id.clone(),
             permitted: question.permitted.clone(),
             scope: scope.clone(),
-            findings: case.findings(&answer),
             transcript,
             evidence: used,
-            postmortem: answer.postmortem.clone().filter(|_| !answer.causes.is_empty()),
+            postmortem: write_up.filter(|_| is_ongoing).map(|written| written.into_draft(findings.clone())),
+            checks: case.checks(answer.verdict),
+            findings,
         };
         session.record(turn, &ledger);
         store.save(&question.thread, &session).await?;
+        answer.incident = self.remember(case, &answer).await?;
         self.audit(&scope, calls.records, answer).await
     }
 
@@ -95,7 +104,8 @@ impl Inquiry<'_> {
         let case = |facts| Case::new(intent, scope, memory, facts, self.started);
         let gathering = self.stop.run_until_cancelled(Gathering::start(sources, scope, context, Vec::new())).await?;
         let facts = if gathering.is_waiting() {
-            let early = case(gathering.facts.clone());
+            let mut early = case(gathering.facts.clone());
+            self.recall_by_code(&mut early, ledger).await;
             self.show(&early, ledger);
             self.tell("Waiting for slower sources".into());
             self.stop.run_until_cancelled(gathering.finish()).await.unwrap_or(early.facts)
@@ -106,6 +116,7 @@ impl Inquiry<'_> {
         if let Some((_, reads)) = case.wanted_logs() {
             self.stop.run_until_cancelled(sources.sweep(reads, context, &mut case.facts)).await;
         }
+        self.recall_by_code(&mut case, ledger).await;
         Some(case)
     }
 
@@ -153,6 +164,7 @@ impl Inquiry<'_> {
             skills,
             matching: &matching,
             declared,
+            precedents: case.recall.for_briefing(),
             postmortem_due: self.wants_postmortem(case, diagnosis.verdict),
             is_follow_up: memory.is_follow_up(),
         };
@@ -243,6 +255,7 @@ fn stopped_early() -> Answer {
         postmortem: None,
         postmortem_file_name: String::new(),
         evidence: Vec::new(),
+        incident: None,
         coverage: Vec::new(),
         usage: Usage::default(),
         chart: None,

@@ -4,14 +4,19 @@ pub mod audit;
 mod gather;
 mod inquiry;
 mod intent;
+pub mod past;
 mod question;
+mod remembering;
 mod reply;
+pub mod request;
 mod scope;
 mod session;
+mod write_up;
 
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use question::{Question, Remark, Update, Updates};
@@ -21,10 +26,12 @@ use crate::agent::model::Model;
 use crate::agent::skills::Skills;
 use crate::env::Env;
 use crate::evidence::Redactor;
+use crate::limits;
 use crate::report::Answer;
 use crate::sources::Sources;
 use crate::store::Store;
 use inquiry::Inquiry;
+use past::{Linker, Past};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -41,6 +48,8 @@ pub struct Investigator {
     budget: Budget,
     store: Store,
     redactor: Redactor,
+    past: Option<Past>,
+    requests: Semaphore,
 }
 
 impl Investigator {
@@ -54,7 +63,18 @@ impl Investigator {
     ) -> anyhow::Result<Self> {
         let from_env: Option<Vec<_>> = env.get("INQUEST_SKILLS").map(|paths| std::env::split_paths(paths).collect());
         let skills = Skills::load(from_env.as_ref().unwrap_or(&settings.skills), &redactor)?;
-        Ok(Self { sources, model, skills, budget: Budget::new(&settings.budget, store.clone())?, store, redactor })
+        let (budget, requests) =
+            (Budget::new(&settings.budget, store.clone())?, Semaphore::new(limits::CONCURRENT_REQUESTS));
+        Ok(Self { sources, model, skills, budget, store, redactor, past: None, requests })
+    }
+
+    /// Keeps incidents and looks up earlier ones. Without it, a run neither learns nor is swayed, as scoring needs.
+    pub fn with_memory(self, link: Linker) -> Self {
+        Self { past: Some(Past { store: self.store.clone(), link }), ..self }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     pub fn redactor(&self) -> &Redactor {

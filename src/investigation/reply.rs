@@ -3,21 +3,23 @@
 use std::time::Instant;
 
 use super::intent::Intent;
+use super::past::Recall;
 use super::session::Turn;
+use super::write_up::Draft;
 use crate::agent::{Conclusion, cited_ids};
 use crate::diagnosis::{Diagnosis, Verdict, diagnose, log_reads};
-use crate::evidence::text::code;
 use crate::evidence::{Facts, Kind, Ledger, ObjectRef, Read, Scope};
 use crate::limits;
 use crate::report::followup::{self, Findings};
-use crate::report::{self, Answer, CitedCause, CoverageRow, Usage};
+use crate::report::{self, Answer, Checks, CitedCause, CoverageRow, Usage};
 
 /// What the thread's earlier turns bring to this one.
 #[derive(Default)]
 pub struct Memory {
     pub scope: Option<Scope>,
     pub findings: Option<Findings>,
-    pub postmortem: Option<String>,
+    pub postmortem: Option<Draft>,
+    pub checks: Checks,
 }
 
 impl Memory {
@@ -26,6 +28,7 @@ impl Memory {
             scope: turns.last().map(|turn| turn.scope.clone()),
             findings: turns.last().map(|turn| turn.findings.clone()),
             postmortem: turns.iter().rev().find_map(|turn| turn.postmortem.clone()),
+            checks: turns.last().map(|turn| turn.checks).unwrap_or_default(),
         }
     }
 
@@ -33,24 +36,31 @@ impl Memory {
         self.scope.is_some()
     }
 
-    /// "Is it fixed?" is about the last findings, even if the thread has looked at something else since.
+    /// "Is it fixed?" is about the last findings, and a postmortem about the incident, even if the thread has looked at something else since.
     pub fn scope_to_continue(&self, question: &str) -> Option<&Scope> {
         let last = self.scope.as_ref()?;
-        let asks_progress = Intent::of(question, last, true) == Intent::Progress;
-        Some(self.findings.as_ref().filter(|_| asks_progress).map_or(last, |findings| &findings.scope))
+        let findings = match Intent::of(question, last, true) {
+            Intent::Progress => self.findings.as_ref(),
+            Intent::Postmortem => self.postmortem.as_ref().map(|draft| &draft.findings),
+            _ => None,
+        };
+        Some(findings.map_or(last, |findings| &findings.scope))
     }
 
-    /// Whether this sweep would see the last findings' causes if they were still there.
     fn is_within(&self, scope: &Scope) -> bool {
-        let Some(Findings { scope: earlier, causes, .. }) = &self.findings else { return false };
-        let is_watched = |cause: &CitedCause| {
-            let place = cause.workload.as_ref().unwrap_or(&cause.object);
-            place.namespace.as_ref().is_none_or(|namespace| scope.covers(namespace))
-                && (scope.subjects.is_empty() || scope.subjects.contains(place))
-        };
-        let is_same = earlier.namespaces == scope.namespaces && earlier.subjects == scope.subjects;
-        earlier.cluster == scope.cluster && (is_same || !causes.is_empty() && causes.iter().all(is_watched))
+        self.findings.as_ref().is_some_and(|findings| sees(scope, findings))
     }
+}
+
+/// Whether a sweep of `scope` would see these findings' causes if they were still there.
+pub fn sees(scope: &Scope, Findings { scope: earlier, causes, .. }: &Findings) -> bool {
+    let is_watched = |cause: &CitedCause| {
+        let place = cause.workload.as_ref().unwrap_or(&cause.object);
+        place.namespace.as_ref().is_none_or(|namespace| scope.covers(namespace))
+            && (scope.subjects.is_empty() || scope.subjects.contains(place))
+    };
+    let is_same = earlier.namespaces == scope.namespaces && earlier.subjects == scope.subjects;
+    earlier.cluster == scope.cluster && (is_same || !causes.is_empty() && causes.iter().all(is_watched))
 }
 
 /// One question, with what has been read for it.
@@ -60,12 +70,13 @@ pub struct Case<'a> {
     pub memory: &'a Memory,
     pub facts: Facts,
     pub diagnosis: Diagnosis,
+    pub recall: Recall,
     pub started: Instant,
 }
 
 impl<'a> Case<'a> {
     pub fn new(intent: Intent, scope: &'a Scope, memory: &'a Memory, facts: Facts, started: Instant) -> Self {
-        Self { intent, scope, memory, diagnosis: diagnose(&facts, scope), facts, started }
+        Self { intent, scope, memory, diagnosis: diagnose(&facts, scope), facts, recall: Recall::default(), started }
     }
 
     /// The workload whose logs were asked for, and those logs.
@@ -104,6 +115,9 @@ impl<'a> Case<'a> {
             {
                 followup::progress(before, diagnosis, scope, ledger)
             }
+            (None, _) if !self.recall.is_empty() => {
+                report::message_leaving(limits::PRECEDENT_CHARS, diagnosis, scope, ledger)
+            }
             (None, _) => report::message(diagnosis, scope, ledger),
         };
         let causes = diagnosis.causes.iter().map(|cause| CitedCause::new(cause, ledger)).collect();
@@ -116,26 +130,21 @@ impl<'a> Case<'a> {
             && !matches!(self.intent, Intent::Logs | Intent::Changes)
     }
 
-    /// Once an incident is over the cluster no longer shows it, so the draft made while it lasted is brought up to date.
-    pub fn postmortem(&self, conclusion: &Conclusion, ledger: &mut Ledger) -> String {
-        let Self { scope, diagnosis, .. } = self;
-        if let Some(earlier) =
-            self.memory.postmortem.as_ref().filter(|_| conclusion.causes.is_empty() && self.memory.is_within(scope))
-        {
-            let now = scope.window.end.strftime("%F %H:%M UTC");
-            return format!("{earlier}\n\n## Update, {now}\n\n{}", report::message(diagnosis, scope, ledger));
+    /// Whether the thread has yet to be given this hypothesis, or any at all about this place.
+    pub fn is_news(&self, top: Option<&CitedCause>) -> bool {
+        let Some(before) = &self.memory.findings else { return true };
+        match top {
+            _ if matches!(self.intent, Intent::Logs | Intent::Changes) => false,
+            None => !self.memory.is_within(self.scope),
+            Some(top) => match self.recall.rejection_here(Some(top)).and_then(|rejected| rejected.cause.as_ref()) {
+                // A second look may blame the same object for another reason.
+                Some(rejected) => rejected.summary != top.summary,
+                None => before.causes.first().is_none_or(|shown| shown.object != top.object),
+            },
         }
-        let draft = report::postmortem(diagnosis, &self.facts, scope, ledger);
-        let Some(cause) = conclusion.causes.first().filter(|_| self.is_overturned(conclusion)) else { return draft };
-        let (title, rest) = draft.split_once('\n').unwrap_or((&draft, ""));
-        format!(
-            "{title}\n\n> This draft follows Inquest's own checks. The model put another cause first, {}: {}\n{rest}",
-            code(&cause.object.to_string()),
-            cause.summary
-        )
     }
 
-    fn is_overturned(&self, conclusion: &Conclusion) -> bool {
+    pub fn is_overturned(&self, conclusion: &Conclusion) -> bool {
         conclusion.causes.first().map(|cause| &cause.object) != self.diagnosis.causes.first().map(|cause| &cause.object)
     }
 
@@ -169,12 +178,21 @@ impl<'a> Case<'a> {
         cited.extend(cited_ids(postmortem.as_deref().unwrap_or_default()));
         cited.extend(causes.iter().flat_map(|cause| &cause.evidence));
         let footer = report::footer(&self.facts, self.scope, &usage, self.started.elapsed());
-        let dashboards = report::dashboards::of(&causes, &self.facts);
+        // Only a message that code wrote is held to a length.
+        let used = if usage.model_requests == 0 { message.chars().count() + footer.chars().count() + 2 } else { 0 };
+        let room = limits::MESSAGE_CHARS.saturating_sub(used);
+        let past = self.recall.lines(causes.first(), self.is_news(causes.first()), room);
+        let mut dashboards = report::dashboards::of(&causes, &self.facts);
+        while past.chars().count() + report::dashboards::line(&dashboards).chars().count() > room {
+            dashboards.pop();
+        }
+        let threads = self.recall.links().filter(|link| past.contains(*link)).cloned();
         Answer {
             verdict,
             causes,
-            message: format!("{message}{}\n\n{footer}", report::dashboards::line(&dashboards)),
-            links: dashboards.iter().map(|dashboard| dashboard.url.to_string()).collect(),
+            message: format!("{message}{past}{}\n\n{footer}", report::dashboards::line(&dashboards)),
+            links: dashboards.iter().map(|dashboard| dashboard.url.to_string()).chain(threads).collect(),
+            incident: None,
             postmortem,
             postmortem_file_name: report::postmortem_file_name(self.scope),
             evidence: cited.into_iter().filter_map(|id| ledger.get(id)).cloned().collect(),

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::write_up::Draft;
 use crate::agent::Transcript;
 use crate::evidence::{Evidence, EvidenceId, Ledger, Permitted, Redactor, Scope};
 use crate::limits;
+use crate::report::Checks;
 use crate::report::followup::Findings;
 use crate::store::Record;
 
@@ -35,7 +37,8 @@ pub struct Turn {
     pub transcript: Transcript,
     pub evidence: BTreeSet<EvidenceId>,
     /// The draft of an incident, which outlives the incident. Only the thread's latest is kept.
-    pub postmortem: Option<String>,
+    pub postmortem: Option<Draft>,
+    pub checks: Checks,
 }
 
 impl Session {

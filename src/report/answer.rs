@@ -17,6 +17,9 @@ pub struct Answer {
     pub postmortem: Option<String>,
     pub postmortem_file_name: String,
     pub evidence: Vec<Evidence>,
+    /// The id under which people can mark it right or wrong, if it gives its thread a new hypothesis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incident: Option<String>,
     pub coverage: Vec<CoverageRow>,
     pub usage: Usage,
     /// A PNG, for the first answer to an alert.

@@ -36,7 +36,12 @@ impl Page<'_> {
 }
 
 pub fn message(diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
-    let mut page = Page { lines: Vec::new(), room: ROOM, ledger };
+    message_leaving(0, diagnosis, scope, ledger)
+}
+
+/// The same, with `chars` left free for the caller's own lines.
+pub fn message_leaving(chars: usize, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
+    let mut page = Page { lines: Vec::new(), room: ROOM.saturating_sub(chars), ledger };
     match diagnosis.causes.split_first() {
         Some((top, others)) => {
             lead_with(top, diagnosis.verdict, &mut page);

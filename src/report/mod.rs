@@ -2,6 +2,7 @@
 
 mod answer;
 mod chart;
+mod course;
 pub mod dashboards;
 pub mod excerpt;
 pub mod followup;
@@ -12,6 +13,7 @@ mod postmortem;
 
 pub use answer::{Answer, CitedCause, CoverageRow, Usage};
 pub use chart::chart;
+pub use course::{Account, Checks, Course, Entry};
 pub use footer::footer;
-pub use message::message;
-pub use postmortem::{complete_postmortem, postmortem, postmortem_file_name};
+pub use message::{message, message_leaving};
+pub use postmortem::{complete_postmortem, postmortem, postmortem_file_name, updated_postmortem};

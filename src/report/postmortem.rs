@@ -2,15 +2,17 @@
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
-use super::CoverageRow;
-use super::message::{citations, cite, next_step, place};
+use super::message::{citations, cite, message, next_step, place};
+use super::{Account, Checks, CoverageRow};
 use crate::diagnosis::{Cause, Claim, Diagnosis, Verdict};
 use crate::evidence::text::code;
 use crate::evidence::{Evidence, Facts, Ledger, Scope};
 use crate::limits::POSTMORTEM_LIST_ITEMS;
 
-const TIMELINE: &str = "## Timeline (UTC)";
+const ONGOING: &str = "The incident is still going on.";
+const RECOVERED: &str = "It has recovered.";
 
+/// Code's own draft, for [`complete_postmortem`].
 pub fn postmortem(diagnosis: &Diagnosis, facts: &Facts, scope: &Scope, ledger: &mut Ledger) -> String {
     let now = scope.window.end;
     let top = diagnosis.causes.first();
@@ -24,9 +26,9 @@ pub fn postmortem(diagnosis: &Diagnosis, facts: &Facts, scope: &Scope, ledger: &
     let mut section = |title: &str, body: String| sections.push(format!("{title}\n\n{body}"));
 
     let state = match diagnosis.verdict {
-        Verdict::Incident => "The incident is still going on.",
+        Verdict::Incident => ONGOING,
         Verdict::AtRisk => "Nothing has failed yet.",
-        Verdict::Recovered => "It has recovered.",
+        Verdict::Recovered => RECOVERED,
         Verdict::Healthy => "No fault was found.",
         Verdict::Inconclusive => "The cause is not established.",
     };
@@ -45,7 +47,7 @@ pub fn postmortem(diagnosis: &Diagnosis, facts: &Facts, scope: &Scope, ledger: &
         "## Impact",
         lines([bullets(&impacts, ledger), "- Open: how many users or requests were affected.".into()]),
     );
-    section(TIMELINE, timeline(diagnosis, ledger));
+    section("## Timeline", String::new());
     let causes: Vec<String> = diagnosis.causes.iter().map(|cause| root_cause(cause, ledger)).collect();
     section("## Root cause", if causes.is_empty() { "Open: none was found.".into() } else { causes.join("\n\n") });
     if !diagnosis.further.is_empty() {
@@ -70,20 +72,31 @@ pub fn postmortem(diagnosis: &Diagnosis, facts: &Facts, scope: &Scope, ledger: &
     let why = top
         .and_then(|cause| cause.change.as_ref())
         .map(|_| "What was the change meant to do, and how did it pass review and tests?");
-    let questions = diagnosis
-        .open_questions
-        .iter()
-        .map(String::as_str)
-        .chain(unchanged)
-        .chain(why)
-        .chain(["How was it first noticed?"]);
+    let questions = diagnosis.open_questions.iter().map(String::as_str).chain(unchanged).chain(why);
     section("## Open questions", lines(questions.map(|question| format!("- {question}"))));
     section("## What was read", coverage(facts));
-    with_evidence(sections.join("\n\n"), ledger)
+    sections.join("\n\n")
 }
 
-/// A model's draft, with its timeline replaced by the recorded one and the evidence it cites appended.
-pub fn complete_postmortem(draft: &str, diagnosis: &Diagnosis, ledger: &mut Ledger) -> String {
+/// A draft from while the incident lasted, with what the cluster shows now.
+pub fn updated_postmortem(
+    draft: &str,
+    checks: Checks,
+    diagnosis: &Diagnosis,
+    scope: &Scope,
+    ledger: &mut Ledger,
+) -> String {
+    let draft = draft.replacen(
+        ONGOING,
+        if checks.first_clear.is_some() { RECOVERED } else { "Whether it is over is open." },
+        1,
+    );
+    let now = scope.window.end.strftime("%F %H:%M UTC");
+    format!("{draft}\n\n## Update, {now}\n\n{}", message(diagnosis, scope, ledger))
+}
+
+/// Anyone's draft, with the thread's account in place of its timeline and the evidence it cites appended.
+pub fn complete_postmortem(draft: &str, account: &Account<'_>, ledger: &Ledger) -> String {
     let headings: Vec<(HeadingLevel, usize)> = Parser::new(draft)
         .into_offset_iter()
         .filter_map(|(event, range)| {
@@ -109,15 +122,20 @@ pub fn complete_postmortem(draft: &str, diagnosis: &Diagnosis, ledger: &mut Ledg
         .iter()
         .any(|word| title.contains(word))
     };
-    let own = headings.iter().position(|(_, start)| is_timeline(*start));
+    // A title may name a workload that is called "timeline".
+    let has_title = headings.len() > 1 && headings.first() == Some(&(HeadingLevel::H1, 0));
+    let own = headings.iter().position(|(_, start)| is_timeline(*start) && !(has_title && *start == 0));
     let (before, after) = own.map_or((draft, ""), |index| {
         let (level, start) = headings[index];
         let end =
             headings[index + 1..].iter().find(|(other, _)| *other <= level).map_or(draft.len(), |(_, start)| *start);
         (&draft[..start], &draft[end..])
     });
-    let whole = format!("{}\n\n{TIMELINE}\n\n{}\n\n{after}", before.trim_end(), timeline(diagnosis, ledger));
-    with_evidence(whole.trim().into(), ledger)
+    let first_section = headings.get(usize::from(has_title)).map(|(_, start)| *start).filter(|start| *start > 0);
+    let (opening, before) = first_section.and_then(|start| before.split_at_checked(start)).unwrap_or((before, ""));
+    let (rulings, sections) = (account.rulings().unwrap_or_default(), account.sections());
+    let parts = [opening, &rulings, before, &sections, after].map(str::trim);
+    with_evidence(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"), ledger)
 }
 
 /// "postmortem-shop-2027-01-02.md".
@@ -137,14 +155,6 @@ fn bullets(claims: &[Claim], ledger: &mut Ledger) -> String {
         .filter(|more| *more > 0)
         .map(|more| format!("- and {more} more"));
     lines(claims.iter().take(POSTMORTEM_LIST_ITEMS).map(|claim| format!("- {}", cite(claim, ledger))).chain(more))
-}
-
-fn timeline(diagnosis: &Diagnosis, ledger: &mut Ledger) -> String {
-    let moments = diagnosis
-        .timeline
-        .iter()
-        .map(|moment| format!("- **{}** {}", moment.at.strftime("%F %T"), cite(&moment.claim, ledger)));
-    Some(lines(moments)).filter(|text| !text.is_empty()).unwrap_or("Open: nothing that was read has a time.".into())
 }
 
 fn root_cause(cause: &Cause, ledger: &mut Ledger) -> String {

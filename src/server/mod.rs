@@ -1,5 +1,6 @@
 //! The bot: routes, workers and shutdown.
 
+mod ask;
 mod attempt;
 mod health;
 mod token;
@@ -19,12 +20,14 @@ use crate::config::Config;
 use crate::env::Env;
 use crate::investigation::Investigator;
 use crate::limits;
+use crate::paging::Pager;
 use crate::slack::{Intake, Responder, Transport, Workspace};
 use crate::store::Store;
 
 /// Runs until the process is told to stop.
 pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store: Store) -> anyhow::Result<()> {
     let transport = Transport::choose(&config.slack, env)?;
+    let (investigator, pager) = (Arc::new(investigator), Pager::configured(&config.paging, env)?);
     let listener = listen(env).await?;
     let workspace = Arc::new(Workspace::connect(&config.slack, env).await?);
     workspace.shortcomings().iter().for_each(|shortcoming| tracing::warn!("{shortcoming}"));
@@ -38,6 +41,8 @@ pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store
     let routes = routes.merge(health::router(store.clone(), socket.as_ref().map(|(_, socket)| socket.clone())));
 
     let shutdown = CancellationToken::new();
+    let api = Token::from_env(env)?.map(|token| token.guard(ask::router(investigator.clone(), shutdown.clone())));
+    let routes = routes.merge(api.unwrap_or_default());
     let told_to_stop = termination()?;
     tracing::info!("listening on {}, with Slack on {transport_name}", listener.local_addr()?);
     if let Some((address, socket)) = socket {
@@ -45,7 +50,7 @@ pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store
     }
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let http = axum::serve(listener, routes).with_graceful_shutdown(shutdown.clone().cancelled_owned());
-    let responder = Responder::new(workspace, Arc::new(investigator));
+    let responder = Responder::new(workspace, investigator).paging(pager);
     let worker = worker::Worker::new(store, vec![Arc::new(responder)]).run(&shutdown);
 
     let deadline = async {

@@ -1,6 +1,7 @@
 //! What the code needs of the Slack app. A test holds the manifests to it.
 
 pub const EVENTS_PATH: &str = "/slack/events";
+pub const INTERACTIONS_PATH: &str = "/slack/interactions";
 
 pub const SCOPES: [&str; 8] = [
     "app_mentions:read",

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::api::Thread;
+use super::controls::{Action, Controls};
 use super::message::Ts;
 use crate::evidence::Redacted;
 use crate::store::Record;
@@ -12,7 +13,7 @@ use crate::store::Record;
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub thread: Thread,
-    /// The message that is being answered.
+    /// The message or click that is being answered.
     pub ts: Ts,
     pub task: Task,
     pub progress: Progress,
@@ -30,8 +31,21 @@ pub enum Task {
         sender: Sender,
         text: Redacted,
     },
+    Click {
+        sender: Sender,
+        click: Click,
+    },
     /// A reply that needs no investigation.
     Say(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Click {
+    pub action: Action,
+    /// The id of the answer's audit record.
+    pub answer: String,
+    /// What was typed in the box.
+    pub typed: Redacted,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -59,6 +73,8 @@ pub struct Progress {
     pub replacements: u32,
     /// Kept so that a later attempt delivers the rest of this answer, not part of another.
     pub conclusion: Option<Conclusion>,
+    /// What goes under its last message.
+    pub controls: Option<Controls>,
     pub upload: Upload,
 }
 

@@ -7,6 +7,7 @@ mod access;
 mod api;
 pub mod app;
 mod context;
+mod controls;
 mod inbound;
 mod job;
 mod markdown;
@@ -19,6 +20,7 @@ mod wording;
 
 use anyhow::{Context, ensure};
 
+pub use api::thread_link;
 pub use inbound::{Intake, Socket, Transport};
 pub use responder::Responder;
 pub use settings::Settings;

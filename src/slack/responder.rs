@@ -1,5 +1,7 @@
 //! Answers a stored mention: checks the asker, reads the thread, investigates, and narrates as it goes.
 
+mod click;
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -9,12 +11,15 @@ use tokio::time::{Interval, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
 use super::api::SlackError;
+use super::controls::Controls;
 use super::job::{Conclusion, File, Headline, Job, Sender, Task};
 use super::reply::Reply;
 use super::{Workspace, context, wording};
 use crate::evidence::{Permitted, Redacted};
+use crate::investigation::audit::Audit;
 use crate::investigation::{Investigator, Question, Update};
 use crate::limits;
+use crate::paging::Pager;
 use crate::report::Answer;
 use crate::store::{Handler, Lease, Record};
 
@@ -22,6 +27,7 @@ pub struct Responder {
     workspace: Arc<Workspace>,
     investigator: Arc<Investigator>,
     activity_pace: Mutex<Interval>,
+    pager: Option<Pager>,
 }
 
 #[async_trait]
@@ -35,7 +41,10 @@ impl Handler for Responder {
         let conclusion = match (reply.job().progress.conclusion.clone(), reply.job().task.clone()) {
             (Some(conclusion), _) => Some(conclusion),
             (None, Task::Say(message)) => Some(notice(message)),
-            (None, Task::Answer { sender, text }) => self.answer(&sender, text, &mut reply, lease.stop()).await?,
+            (None, Task::Answer { sender, text }) => {
+                self.answer(&sender, text, |question| question, &mut reply, lease.stop()).await?
+            }
+            (None, Task::Click { sender, click }) => self.act(&sender, click, &mut reply, lease.stop()).await?,
         };
         match conclusion {
             Some(conclusion) => reply.conclude(conclusion).await,
@@ -53,7 +62,11 @@ impl Responder {
     pub fn new(workspace: Arc<Workspace>, investigator: Arc<Investigator>) -> Self {
         let mut pace = tokio::time::interval(limits::ACTIVITY_INTERVAL);
         pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Self { workspace, investigator, activity_pace: Mutex::new(pace) }
+        Self { workspace, investigator, activity_pace: Mutex::new(pace), pager: None }
+    }
+
+    pub fn paging(self, pager: Option<Pager>) -> Self {
+        Self { pager, ..self }
     }
 
     /// Another bot gets no reply at all, so that two bots cannot keep each other talking.
@@ -61,6 +74,7 @@ impl Responder {
         &self,
         sender: &Sender,
         text: Redacted,
+        amend: impl FnOnce(Question) -> Question + Send,
         reply: &mut Reply<'_>,
         stop: &CancellationToken,
     ) -> anyhow::Result<Option<Conclusion>> {
@@ -95,6 +109,7 @@ impl Responder {
             record_to: None,
             alert: None,
         };
+        let question = amend(question);
         let (updates, heard) = unbounded_channel();
         let done = CancellationToken::new();
         let investigate = async {
@@ -105,6 +120,10 @@ impl Responder {
         let (answer, ()) = tokio::try_join!(investigate, self.narrate(reply, heard, &done))?;
 
         reply.allow_links(&answer.links);
+        // An answer that was stopped before anything was read has no record for a click to find.
+        if !answer.coverage.is_empty() {
+            reply.offer(Controls::under(&answer, Audit::id_of(&question.thread, &question.id), self.pager.is_some()));
+        }
         let headline = headline(&answer);
         let message = match unread {
             Some(error) => format!("{}\n\n{}", answer.message, wording::unread_thread(&error)),

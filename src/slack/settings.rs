@@ -7,9 +7,9 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
-use super::api::is_private;
 use crate::env::Env;
 use crate::evidence::Name;
+use crate::tls::is_private;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -39,7 +39,7 @@ use jiff::Timestamp;
 
 pub use guarded::{Check, Reading};
 pub use registry::Settings;
-pub use snapshot::{check_recordable, record};
+pub use snapshot::{check_recordable, record, recorded_files, write_files};
 pub use source::{Found, ReadContext, ReadError, Source};
 pub use sweep::Sweep;
 

@@ -2,6 +2,7 @@
 
 mod backend;
 mod format;
+mod index;
 mod jobs;
 mod redis;
 mod settings;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use format::Record;
+pub use index::short_id;
 pub use jobs::{Handler, Lease, Priority, Stopped};
 pub use settings::Settings;
 
@@ -67,10 +69,13 @@ impl Store {
     ///
     /// Inside [`Lease::fence`], it waits out an outage and is refused once the lease is lost.
     pub async fn save<R: Record>(&self, id: &str, record: &R) -> Result<(), StoreError> {
-        let body = format::encode(record)?;
+        self.write(R::COLLECTION, id, &format::encode(record)?).await
+    }
+
+    async fn write(&self, collection: &str, id: &str, body: &str) -> Result<(), StoreError> {
         match jobs::current_hold() {
-            Some(hold) => jobs::patiently(|| self.backend.save(R::COLLECTION, id, &body, Some(&hold))).await,
-            None => self.backend.save(R::COLLECTION, id, &body, None).await,
+            Some(hold) => jobs::patiently(|| self.backend.save(collection, id, body, Some(&hold))).await,
+            None => self.backend.save(collection, id, body, None).await,
         }
     }
 

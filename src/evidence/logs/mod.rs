@@ -7,6 +7,7 @@ mod miner;
 mod peers;
 mod reading;
 mod records;
+mod sketch;
 mod tally;
 mod templates;
 mod time;

@@ -9,9 +9,10 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use url::{Host, Url};
+use url::Url;
 
 use crate::limits;
+use crate::tls::is_private;
 
 /// Slack's own trouble, reported with HTTP 200.
 const PASSING_ERRORS: [&str; 4] = ["internal_error", "fatal_error", "service_unavailable", "request_timeout"];
@@ -150,14 +151,4 @@ impl Client {
     fn throttles(&self) -> MutexGuard<'_, HashMap<&'static str, Instant>> {
         self.throttled_until.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Whether what is sent there is encrypted, or never leaves this machine.
-pub fn is_private(url: &Url) -> bool {
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    matches!(url.scheme(), "https" | "wss") || is_loopback
 }

@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Url;
 
-pub use client::{Client, SlackError, is_private};
+pub use client::{Client, SlackError};
 pub use patience::Patience;
 
+use super::controls::Controls;
 use super::markdown::Part;
 use super::message::{Message, Tag, Ts};
 use crate::limits;
+use crate::tls::is_private;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Thread {
@@ -31,6 +33,14 @@ impl Thread {
     pub fn key(&self) -> String {
         format!("slack:{}:{}", self.channel, self.ts)
     }
+}
+
+/// The address of the thread with this [`Thread::key`]. Slack sends a reader on to their own workspace.
+pub fn thread_link(key: &str) -> Option<String> {
+    let (channel, ts) = key.strip_prefix("slack:")?.split_once(':')?;
+    let id = ts.replace('.', "");
+    let is_plain = channel.chars().chain(id.chars()).all(|each| each.is_ascii_alphanumeric());
+    is_plain.then(|| format!("https://slack.com/archives/{channel}/p{id}"))
 }
 
 #[derive(Deserialize)]
@@ -170,7 +180,8 @@ impl Client {
         }
         arguments["parse"] = "none".into();
         arguments["text"] = part.plain().into();
-        arguments["blocks"] = json!([{ "type": "markdown", "text": part.markdown() }]);
+        let text = json!({ "type": "markdown", "text": part.markdown() });
+        arguments["blocks"] = [text].into_iter().chain(part.controls().map(Controls::block)).collect();
         let written: Written = match self.post(method, &arguments).await {
             Err(SlackError::Refused { code, .. }) if code.contains("blocks") || code == "msg_too_long" => {
                 arguments["blocks"] = json!([]);

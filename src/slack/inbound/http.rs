@@ -13,7 +13,7 @@ use slack_morphism::signature_verifier::{SlackEventSignatureVerifier as Verifier
 use super::Intake;
 use super::intake::Delivery;
 use crate::limits;
-use crate::slack::app::EVENTS_PATH;
+use crate::slack::app::{EVENTS_PATH, INTERACTIONS_PATH};
 
 type Rejection = (StatusCode, &'static str);
 
@@ -30,7 +30,7 @@ impl Endpoint {
             let reply = self.receive(request, &intake).await;
             reply.inspect_err(|(status, reason)| tracing::warn!(%status, "refused a delivery: {reason}"))
         };
-        Router::new().route(EVENTS_PATH, post(handler))
+        Router::new().route(EVENTS_PATH, post(handler.clone())).route(INTERACTIONS_PATH, post(handler))
     }
 
     async fn receive(&self, request: Request, intake: &Intake) -> Result<String, Rejection> {
@@ -50,15 +50,21 @@ impl Endpoint {
             _ => (StatusCode::UNAUTHORIZED, "the signature is wrong: check SLACK_SIGNING_SECRET"),
         })?;
 
+        if head.uri.path() == INTERACTIONS_PATH {
+            // Slack's certificate check has no payload, and wants a 200.
+            let payload = url::form_urlencoded::parse(body.as_bytes()).find(|(name, _)| name == "payload");
+            return intake.accept_click(&payload.unwrap_or_default().1).await.map(|()| String::new()).map_err(unstored);
+        }
         let mut delivery: Delivery = serde_json::from_str(body)
             .map_err(|_| (StatusCode::BAD_REQUEST, "the body is not a Slack event in JSON"))?;
         if let Some(challenge) = delivery.challenge.take() {
             return Ok(challenge);
         }
-        intake.accept(delivery).await.map_err(|error| {
-            tracing::error!("{error:#}");
-            (StatusCode::SERVICE_UNAVAILABLE, "the event could not be stored: send it again")
-        })?;
-        Ok(String::new())
+        intake.accept(delivery).await.map(|()| String::new()).map_err(unstored)
     }
+}
+
+fn unstored(error: anyhow::Error) -> Rejection {
+    tracing::error!("{error:#}");
+    (StatusCode::SERVICE_UNAVAILABLE, "the event could not be stored: send it again")
 }

@@ -38,8 +38,8 @@ struct Event {
 
 pub struct Intake {
     pub(super) workspace: Arc<Workspace>,
-    store: Store,
-    redactor: Redactor,
+    pub(super) store: Store,
+    pub(super) redactor: Redactor,
 }
 
 impl Intake {

@@ -2,6 +2,7 @@
 
 mod http;
 mod intake;
+mod interaction;
 mod socket;
 
 use anyhow::Context;

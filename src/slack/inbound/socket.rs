@@ -92,6 +92,14 @@ impl Socket {
                         continue;
                     }
                 }
+                "interactive" => {
+                    if let Some(payload) = frame.payload
+                        && let Err(error) = intake.accept_click(payload.get()).await
+                    {
+                        tracing::error!("left a click unacked: {error:#}");
+                        continue;
+                    }
+                }
                 _ => {}
             }
             if let Some(id) = frame.envelope_id {

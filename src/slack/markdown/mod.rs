@@ -9,10 +9,11 @@ mod lines;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use self::lines::Line;
+use super::controls::Controls;
 
-/// Safe Markdown that fits one message.
+/// Safe Markdown that fits one message, and what goes under it.
 #[derive(Debug, Default)]
-pub struct Part(String);
+pub struct Part(String, Option<Controls>);
 
 /// Splits between lines where it can, and reopens a code block that it cuts. Gives at least one part.
 pub fn parts(markdown: &str, most_bytes: usize) -> Vec<Part> {
@@ -27,7 +28,7 @@ pub fn linked_parts(markdown: &str, live: &[String], most_bytes: usize) -> Vec<P
     let (mut part, mut size, mut in_code) = (String::new(), 0, false);
     let mut close = |part: &mut String, in_code| {
         part.push_str(if in_code { FENCE } else { "" });
-        parts.push(Part(std::mem::take(part).trim().into()));
+        parts.push(Part(std::mem::take(part).trim().into(), None));
     };
     for Line { text, is_code } in lines::render(markdown, live, room) {
         let cost = escape::sent_size(&text) + 1;
@@ -45,7 +46,7 @@ pub fn linked_parts(markdown: &str, live: &[String], most_bytes: usize) -> Vec<P
     }
     close(&mut part, in_code);
     parts.retain(|part| !part.0.is_empty());
-    if parts.is_empty() { vec![Part("…".into())] } else { parts }
+    if parts.is_empty() { vec![Part("…".into(), None)] } else { parts }
 }
 
 /// As much as fits one message.
@@ -58,8 +59,16 @@ impl Part {
         &self.0
     }
 
+    pub fn controls(&self) -> Option<&Controls> {
+        self.1.as_ref()
+    }
+
+    pub fn set_controls(&mut self, controls: Option<Controls>) {
+        self.1 = controls;
+    }
+
     pub fn followed_by(&self, other: &Self) -> Self {
-        Self(format!("{}\n\n{}", self.0, other.0))
+        Self(format!("{}\n\n{}", self.0, other.0), None)
     }
 
     /// The same words without markup, escaped for a message's `text`.

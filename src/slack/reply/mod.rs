@@ -3,6 +3,7 @@
 mod steps;
 mod upload;
 
+use super::controls::Controls;
 use super::job::{Conclusion, Headline, Job};
 use super::markdown::{Part, first_part, linked_parts, parts};
 use super::{Workspace, wording};
@@ -33,6 +34,11 @@ impl<'a> Reply<'a> {
         self.job.progress.links = links.into();
     }
 
+    /// They go under the conclusion.
+    pub fn offer(&mut self, controls: Controls) {
+        self.job.progress.controls = Some(controls);
+    }
+
     pub async fn show_preliminary(&mut self, message: &str, headline: &Headline, activity: &str) -> anyhow::Result<()> {
         self.job.progress.preliminary = Some(message.into());
         self.show(&with_status(message, &self.job.progress.links, &wording::preliminary(activity)), headline).await
@@ -53,9 +59,11 @@ impl<'a> Reply<'a> {
 
     pub async fn conclude(&mut self, conclusion: Conclusion) -> anyhow::Result<()> {
         self.job.progress.conclusion = Some(conclusion.clone());
-        for (index, part) in
-            linked_parts(&conclusion.message, &self.job.progress.links, limits::SLACK_MESSAGE_BYTES).iter().enumerate()
-        {
+        let mut parts = linked_parts(&conclusion.message, &self.job.progress.links, limits::SLACK_MESSAGE_BYTES);
+        if let Some(last) = parts.last_mut() {
+            last.set_controls(self.job.progress.controls.clone());
+        }
+        for (index, part) in parts.iter().enumerate() {
             if index > 0 {
                 self.post(&format!("{ANSWER}-{index}"), part).await?;
             } else if self.job.progress.preliminary.is_some() {

@@ -14,7 +14,7 @@ use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 
 pub use files::Files;
-pub use record::{check_recordable, record};
+pub use record::{check_recordable, record, recorded_files, write_files};
 
 use super::alertmanager::reply::firing;
 use super::prometheus::reply::RangeReply;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use anyhow::{Context, bail};
 
@@ -16,6 +16,14 @@ use crate::sources::prometheus::reply::RangeReply;
 /// Replaces an earlier recording, and leaves every other file alone.
 pub fn record(directory: &Path, facts: &Facts, scope: &Scope) -> anyhow::Result<()> {
     let earlier = earlier_recording(directory)?;
+    let files = recorded_files(facts, scope)?;
+    let written =
+        earlier.iter().try_for_each(|path| remove(directory, path)).and_then(|()| write_files(directory, files));
+    written.with_context(|| format!("cannot record to {}", directory.display()))
+}
+
+/// A snapshot's files, by path.
+pub fn recorded_files(facts: &Facts, scope: &Scope) -> anyhow::Result<BTreeMap<String, String>> {
     let mut files = object_files(facts);
     files.extend(log_files(facts));
     files.extend(metric_files(facts)?);
@@ -30,16 +38,20 @@ pub fn record(directory: &Path, facts: &Facts, scope: &Scope) -> anyhow::Result<
         listed: Some(listings(facts, scope)),
         files: files.keys().cloned().collect(),
     };
-    let header = (layout::HEADER.to_owned(), serde_json::to_string_pretty(&header)? + "\n");
+    files.insert(layout::HEADER.into(), serde_json::to_string_pretty(&header)? + "\n");
+    Ok(files)
+}
+
+pub fn write_files(directory: &Path, mut files: BTreeMap<String, String>) -> std::io::Result<()> {
     // The header goes first, so that a recording that was cut short can still be replaced.
-    let written = earlier.iter().try_for_each(|path| remove(directory, path)).and_then(|()| {
-        [header].into_iter().chain(files).try_for_each(|(path, content)| {
-            let path = directory.join(path);
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::write(path, content)
-        })
-    });
-    written.with_context(|| format!("cannot record to {}", directory.display()))
+    files.remove_entry(layout::HEADER).into_iter().chain(files).try_for_each(|(path, content)| {
+        if !Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(std::io::Error::other(format!("{path:?} leads out of the directory")));
+        }
+        let path = directory.join(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, content)
+    })
 }
 
 /// Lets a caller refuse a directory before it spends time and money on an investigation.
@@ -112,9 +124,9 @@ fn log_files(facts: &Facts) -> impl Iterator<Item = (String, String)> {
         };
         parts.into_iter().all(|part| part.parse::<Name>().is_ok())
     };
-    facts.logs.values().filter(move |digest| is_safe(&digest.stream)).filter_map(|digest| {
-        let transcript = digest.transcript.as_deref().or((digest.records == 0).then_some(""))?;
-        Some((layout::log_path(&digest.stream), transcript.to_owned()))
+    facts.logs.values().filter(move |digest| is_safe(&digest.stream)).map(|digest| {
+        let text = digest.transcript.as_deref().map_or_else(|| digest.sketch().to_string(), str::to_owned);
+        (layout::log_path(&digest.stream), text)
     })
 }
 

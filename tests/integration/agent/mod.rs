@@ -5,6 +5,7 @@ mod cluster;
 mod failures;
 mod follow_ups;
 mod history;
+mod past;
 mod secrets;
 mod skills;
 mod sources;
@@ -96,6 +97,7 @@ impl Thread {
             self.store.clone(),
             Redactor::default(),
         )
+        .map(|investigator| investigator.with_memory(|thread| Some(format!("https://chat.example/{thread}"))))
     }
 
     async fn put(&self, model: Option<&FakeModel>, question: &Question) -> (Answer, Vec<Update>) {

@@ -1,6 +1,6 @@
 //! Mistakes in setting the bot up, and the manifests.
 
-use inquest::slack::app::{EVENTS, EVENTS_PATH, SCOPES};
+use inquest::slack::app::{EVENTS, EVENTS_PATH, INTERACTIONS_PATH, SCOPES};
 use inquest::slack::{Settings, check};
 use serde_json::{Value, json};
 
@@ -19,6 +19,8 @@ async fn a_wrong_setting_stops_the_bot_with_what_to_fix() {
         ("SLACK_APP_TOKEN", "xapp-revoked", "connections:write"),
         ("SLACK_API_URL", "http://slack.invalid/api", "must start with https://"),
         ("INQUEST_CHANNELS", "COPS,#alerts", "not names"),
+        ("PAGERDUTY_ROUTING_KEY", "revoked", "32-character"),
+        ("PAGERDUTY_ROUTING_KEY", "revoked0123456789012345678901234", "who may page"),
         ("PORT", "eighty", "PORT is not valid"),
         ("REDIS_URL", "redis://:revoked@127.0.0.1:0", "Check that it is running"),
     ];
@@ -48,6 +50,12 @@ fn the_manifests_ask_for_what_the_code_uses() {
         let subscriptions = &manifest["settings"]["event_subscriptions"];
         assert_eq!(manifest["oauth_config"]["scopes"]["bot"], json!(SCOPES));
         assert_eq!(subscriptions["bot_events"], json!(EVENTS));
+        let interactivity = &manifest["settings"]["interactivity"];
+        assert_eq!(interactivity["is_enabled"], true);
+        assert_eq!(
+            interactivity["request_url"].as_str().is_some_and(|url| url.ends_with(INTERACTIONS_PATH)),
+            !is_socket
+        );
         assert_eq!(manifest["settings"]["socket_mode_enabled"], is_socket);
         assert_eq!(subscriptions["request_url"].as_str().is_some_and(|url| url.ends_with(EVENTS_PATH)), !is_socket);
     }

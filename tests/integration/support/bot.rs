@@ -58,9 +58,15 @@ impl Stage {
         self.variables.clone().into_iter().collect()
     }
 
-    pub fn command(&self) -> Command {
+    /// Another command, with the bot's settings and store.
+    pub fn beside(&self, arguments: &[&str]) -> Command {
         let mut command = inquest(self.home.path());
-        command.envs(&self.variables).arg("serve");
+        command.envs(&self.variables).args(arguments);
+        command
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = self.beside(&["serve"]);
         if self.variables.iter().all(|(name, _)| *name != "KUBECONFIG") {
             command.arg("--snapshot").arg(project_file("src/cli/demo/recording"));
         }
@@ -134,11 +140,40 @@ impl Bot<'_> {
     }
 
     pub fn signed(&self, body: String, secret: &str, seconds_ago: i64) -> reqwest::RequestBuilder {
+        self.signed_for("/slack/events", "application/json", body, secret, seconds_ago)
+    }
+
+    /// Delivers a `block_actions` payload as Slack does: in a signed form.
+    pub async fn interact(&self, payload: &Value, secret: &str) -> StatusCode {
+        let body =
+            url::form_urlencoded::Serializer::new(String::new()).append_pair("payload", &payload.to_string()).finish();
+        let request = self.signed_for("/slack/interactions", "application/x-www-form-urlencoded", body, secret, 0);
+        request.send().await.unwrap().status()
+    }
+
+    /// A member presses a button under the message `ts`.
+    pub async fn press(&self, thread: &Thread, ts: &str, label: &str) {
+        let payload = self.stage.slack.click(thread, ts, label, MEMBER);
+        assert_eq!(self.interact(&payload, SIGNING_SECRET).await, StatusCode::OK);
+    }
+
+    pub fn post_to(&self, path: &str) -> reqwest::RequestBuilder {
+        self.http.post(format!("{}{path}", self.url))
+    }
+
+    fn signed_for(
+        &self,
+        path: &str,
+        form: &str,
+        body: String,
+        secret: &str,
+        seconds_ago: i64,
+    ) -> reqwest::RequestBuilder {
         let time = jiff::Timestamp::now().as_second() - seconds_ago;
         let tag =
             hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), format!("v0:{time}:{body}").as_bytes());
         let signature: String = tag.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-        let request = self.http.post(format!("{}/slack/events", self.url)).header("content-type", "application/json");
+        let request = self.post_to(path).header("content-type", form);
         request
             .header("x-slack-request-timestamp", time)
             .header("x-slack-signature", format!("v0={signature}"))

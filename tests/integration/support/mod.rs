@@ -7,6 +7,7 @@ pub mod gcp;
 pub mod google;
 pub mod log_stores;
 pub mod model;
+pub mod pagerduty;
 pub mod redis;
 pub mod slack;
 pub mod wait;

@@ -162,6 +162,7 @@ impl Workspace {
                 let (thread, shown) = (self.thread(text("channel")?, text("thread_ts")?)?, rules::shown(arguments)?);
                 let message = json!({ "user": BOT, "bot_id": "B1", "text": shown, "metadata": arguments["metadata"] });
                 let message = self.add(&thread.channel, Some(&thread.ts), message);
+                self.controls.insert(message["ts"].as_str().unwrap().into(), arguments["blocks"][1].clone());
                 self.unread.push((thread, Written::Post { ts: message["ts"].as_str().unwrap().into(), text: shown }));
                 json!({ "channel": arguments["channel"], "ts": message["ts"], "message": message })
             }
@@ -173,6 +174,7 @@ impl Workspace {
                 }
                 message["text"] = shown.clone().into();
                 let thread = Thread { channel: channel.into(), ts: message["thread_ts"].as_str().unwrap().into() };
+                self.controls.insert(ts.into(), arguments["blocks"][1].clone());
                 self.unread.push((thread, Written::Update { ts: ts.into(), text: shown }));
                 json!({ "channel": channel, "ts": ts })
             }

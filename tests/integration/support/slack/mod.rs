@@ -3,6 +3,7 @@
 //! The test fails when the fake is dropped if the bot broke one of Slack's rules, or wrote something that the test
 //! did not read.
 
+mod controls;
 mod methods;
 mod rules;
 mod socket;

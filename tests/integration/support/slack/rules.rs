@@ -23,12 +23,15 @@ pub fn shown(arguments: &Value) -> Result<String, String> {
     let markdown = match arguments["blocks"].as_array().map(Vec::as_slice) {
         None | Some([]) => None,
         Some([block]) if block["type"] == "markdown" => block["text"].as_str(),
+        Some([block, controls]) if block["type"] == "markdown" && super::controls::is_valid(controls) => {
+            block["text"].as_str()
+        }
         Some(blocks) => return Err(format!("unexpected blocks {blocks:?}")),
     };
     let shown = markdown.unwrap_or(plain);
     let prose = shown.split('`').step_by(2).collect::<String>();
-    // Links to the operator's own Grafana, which in tests is on loopback, are meant to be live.
-    let prose = prose.replace("](http://127.0.0.1:", "");
+    // Links to the operator's own Grafana, which in tests is on loopback, and to earlier threads are meant to be live.
+    let prose = prose.replace("](http://127.0.0.1:", "").replace("](https://slack.com/archives/", "");
     let faults = [
         (plain.len() > 4_000, "text over 4,000 bytes"),
         (shown.chars().count() > 12_000, "a Markdown block over 12,000 characters"),

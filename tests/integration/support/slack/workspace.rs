@@ -42,6 +42,8 @@ pub struct Workspace {
     pub socket_url: String,
     /// With their channels.
     pub messages: Vec<(String, Value)>,
+    /// The block under each message's text, by `ts`.
+    pub controls: HashMap<String, Value>,
     pub reactions: HashMap<String, String>,
     /// A file's id is `F` and its index.
     pub uploads: Vec<Upload>,
