@@ -8,13 +8,15 @@ use serde::Deserialize;
 use serde_saphyr::PropertySyntax;
 
 use crate::env::Env;
-use crate::{agent, evidence, file, investigation, paging, slack, sources, store};
+use crate::{agent, alerts, evidence, file, investigation, paging, slack, sources, store};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     #[serde(deserialize_with = "file::section")]
     pub slack: slack::Settings,
+    #[serde(deserialize_with = "file::section")]
+    pub alerts: alerts::Settings,
     #[serde(deserialize_with = "file::section")]
     pub store: store::Settings,
     #[serde(deserialize_with = "file::section")]

@@ -4,6 +4,7 @@
 //! The supported interface is the `inquest` command; these modules are public for its tests.
 
 pub mod agent;
+pub mod alerts;
 pub mod cli;
 pub mod config;
 pub mod diagnosis;

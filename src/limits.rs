@@ -53,6 +53,37 @@ pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(8);
 
 // Alerts.
 
+pub const WEBHOOK_BYTES: usize = 8 << 20;
+/// Of one alert. It may have as many annotations.
+pub const ALERT_LABELS: usize = 100;
+/// One label or annotation.
+pub const ALERT_TEXT_CHARS: usize = 2_000;
+pub const ALERT_EXPRESSION_BYTES: usize = 16 << 10;
+/// Further deliveries of an episode within this time are dropped before they are queued.
+pub const ALERT_REPEAT_PERIOD: SignedDuration = SignedDuration::from_hours(1);
+/// A thread whose alerts have not been heard of for this long takes no more. Alertmanager repeats every four hours.
+pub const ALERT_SILENCE: SignedDuration = SignedDuration::from_hours(6);
+/// Long enough for a daily Job.
+pub const CRON_ALERT_SILENCE: SignedDuration = SignedDuration::from_hours(26);
+/// How long a thread whose alerts have all resolved takes them back.
+pub const ALERT_FLAP_WINDOW: SignedDuration = SignedDuration::from_hours(1);
+/// After this many, a flapping alert gets no more replies.
+pub const ALERT_RELAPSES: u32 = 2;
+/// An alert that joins a thread this long after the last is announced.
+pub const ALERT_LULL: SignedDuration = SignedDuration::from_mins(15);
+/// The alerts that one thread keeps track of.
+pub const INCIDENT_ALERTS: usize = 2_000;
+/// How long after a webhook another bot's post of the same alert is waited for.
+pub const ALERT_POST_WAIT: SignedDuration = SignedDuration::from_millis(800);
+/// Allows for the difference between the sender's clock and Slack's.
+pub const ALERT_POST_LEAD: SignedDuration = SignedDuration::from_mins(1);
+pub const CHANNEL_MESSAGES: usize = 100;
+pub const ALERT_CARD_PAUSE: Duration = Duration::from_millis(1_500);
+/// The look at the cluster by which alerts are grouped.
+pub const SURVEY_TIMEOUT: Duration = Duration::from_secs(8);
+/// How long, and how many, of those are kept for the next alerts.
+pub const SWEEP_REUSE: Duration = Duration::from_secs(10);
+pub const SWEEPS_KEPT: usize = 8;
 /// The window of an alert that has fired for longer opens only this far back.
 pub const OLDEST_ALERT_ONSET: SignedDuration = SignedDuration::from_hours(6);
 

@@ -12,6 +12,8 @@ pub struct Diagnosis {
     pub verdict: Verdict,
     /// Independent faults, the one that was asked about first. Never their symptoms.
     pub causes: Vec<Cause>,
+    /// None of them is tied to what was asked about.
+    pub is_unlinked: bool,
     /// Faults beyond those, or too weak to call causes.
     pub further: Vec<Claim>,
     /// Why the verdict is what it is; with causes, what the reader should bear in mind about them.

@@ -67,6 +67,7 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
         },
     };
     if !world.scope.subjects.is_empty() && !causes.is_empty() && causes.iter().all(|each| each.hops.is_none()) {
+        diagnosis.is_unlinked = true;
         let subjects = names(world.scope.subjects.iter().map(|subject| &subject.name));
         diagnosis.grounds.push(Claim {
             text: format!("Nothing links this to {subjects}, where no fault was found"),

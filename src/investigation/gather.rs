@@ -5,7 +5,7 @@ use std::future::pending;
 use tokio::time::{Instant, sleep_until};
 
 use crate::diagnosis::wanted_reads;
-use crate::evidence::{Facts, Read, Scope, Trigger};
+use crate::evidence::{Data, Facts, Read, Scope, Trigger};
 use crate::limits;
 use crate::sources::{ReadContext, Sources, Sweep};
 
@@ -19,8 +19,19 @@ pub struct Gathering<'a> {
 impl<'a> Gathering<'a> {
     /// Returns when everything is read, or when only slow secondary sources are left. `extra` joins the first round.
     pub async fn start(sources: &'a Sources, scope: &'a Scope, context: &'a ReadContext, extra: Vec<Read>) -> Self {
-        let mut gathering = Self { scope, sweep: Sweep::new(sources, context), facts: Facts::default() };
-        gathering.facts.alerts.extend(scope.alert.as_ref().and_then(Trigger::firing));
+        Self::resume(sources, scope, context, extra, Facts::default()).await
+    }
+
+    /// Reads only what `facts` lacks.
+    pub async fn resume(
+        sources: &'a Sources,
+        scope: &'a Scope,
+        context: &'a ReadContext,
+        extra: Vec<Read>,
+        facts: Facts,
+    ) -> Self {
+        let mut gathering = Self { scope, sweep: Sweep::new(sources, context), facts };
+        gathering.facts.add(Data::Alerts(Vec::from_iter(scope.alert.as_ref().and_then(Trigger::firing))));
         let first = wanted_reads(&gathering.facts, scope).into_iter().chain(extra).collect();
         gathering.sweep.launch(first, &mut gathering.facts);
         gathering.sweep.wait_for_primary(&mut gathering.facts).await;
@@ -78,7 +89,7 @@ mod tests {
     use tokio::sync::Notify;
 
     use super::*;
-    use crate::evidence::{Cluster, Data, Permitted, Redactor, Window};
+    use crate::evidence::{Cluster, Permitted, Redactor, Window};
     use crate::sources::{Found, ReadError, Source};
 
     struct SlowAlerts(Arc<Notify>);

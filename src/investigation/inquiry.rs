@@ -11,6 +11,7 @@ use super::intent::Intent;
 use super::reply::{Case, Memory};
 use super::session::{Session, Turn};
 use super::{Investigator, Question, Update, Updates, scope};
+use crate::agent::model::Model;
 use crate::agent::tools::{CallLog, CallRecord, Toolbox};
 use crate::agent::{Briefing, Conclusion, Effort, Exchange, Run, Transcript, Unanswered, cited_ids, reconcile};
 use crate::diagnosis::Verdict;
@@ -22,6 +23,7 @@ use crate::sources::{self, ReadContext};
 
 pub struct Inquiry<'a> {
     pub investigator: &'a Investigator,
+    pub model: Option<&'a Model>,
     pub question: &'a Question,
     pub updates: &'a Updates,
     pub stop: &'a CancellationToken,
@@ -128,7 +130,8 @@ impl Inquiry<'_> {
         history: Vec<&mut Transcript>,
         effort: &mut Effort,
     ) -> (Conclusion, Option<Exchange>) {
-        let (Investigator { sources, model, skills, budget, .. }, question) = (self.investigator, self.question);
+        let (Investigator { sources, skills, budget, .. }, question) = (self.investigator, self.question);
+        let model = self.model;
         let Case { scope, facts, diagnosis, memory, .. } = case;
         let remarks = question
             .context
@@ -196,7 +199,7 @@ impl Inquiry<'_> {
     }
 
     async fn audit(&self, scope: &Scope, calls: Vec<CallRecord>, answer: Answer) -> anyhow::Result<Answer> {
-        let (Investigator { store, model, .. }, question) = (self.investigator, self.question);
+        let (Investigator { store, .. }, question) = (self.investigator, self.question);
         let id = Audit::id_of(&question.thread, &question.id);
         let earlier_calls = store.load::<Audit>(&id).await?.into_iter().flat_map(|attempt| attempt.calls);
         let elapsed = self.started.elapsed();
@@ -209,7 +212,7 @@ impl Inquiry<'_> {
             milliseconds: elapsed.as_millis().try_into().unwrap_or(u64::MAX),
             question: question.text.clone(),
             scope: scope.clone(),
-            model: model.as_ref().map(|model| model.name().into()),
+            model: self.model.map(|model| model.name().into()),
             calls: earlier_calls.chain(calls).collect(),
             answer,
         };

@@ -11,6 +11,7 @@ mod reply;
 pub mod request;
 mod scope;
 mod session;
+mod survey;
 mod write_up;
 
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use question::{Question, Remark, Update, Updates};
+pub use survey::{Survey, Surveyor, Suspect};
 
 use crate::agent::budget::{self, Budget};
 use crate::agent::model::Model;
@@ -94,7 +96,32 @@ impl Investigator {
         updates: &Updates,
         stop: &CancellationToken,
     ) -> anyhow::Result<Answer> {
-        let inquiry = Inquiry { investigator: self, question, updates, stop, started: std::time::Instant::now() };
+        self.inquire(self.model.as_ref(), question, updates, stop).await
+    }
+
+    /// Costs nothing.
+    pub async fn answer_without_model(
+        &self,
+        question: &Question,
+        updates: &Updates,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Answer> {
+        self.inquire(None, question, updates, stop).await
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.model.is_some()
+    }
+
+    async fn inquire(
+        &self,
+        model: Option<&Model>,
+        question: &Question,
+        updates: &Updates,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Answer> {
+        let inquiry =
+            Inquiry { investigator: self, model, question, updates, stop, started: std::time::Instant::now() };
         Box::pin(inquiry.answer()).await
     }
 }

@@ -1,5 +1,6 @@
 //! The bot: routes, workers and shutdown.
 
+mod alerts;
 mod ask;
 mod attempt;
 mod health;
@@ -28,17 +29,21 @@ use crate::store::Store;
 pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store: Store) -> anyhow::Result<()> {
     let transport = Transport::choose(&config.slack, env)?;
     let (investigator, pager) = (Arc::new(investigator), Pager::configured(&config.paging, env)?);
+    let redactor = investigator.redactor().clone();
+    let alert_intake = Arc::new(crate::alerts::Intake::new(&config.alerts, store.clone(), redactor.clone()));
+    let webhooks = alerts::routes(&config.alerts, env, &alert_intake)?;
     let listener = listen(env).await?;
     let workspace = Arc::new(Workspace::connect(&config.slack, env).await?);
     workspace.shortcomings().iter().for_each(|shortcoming| tracing::warn!("{shortcoming}"));
-    let intake = Arc::new(Intake::new(workspace.clone(), store.clone(), investigator.redactor().clone()));
+    let intake = Arc::new(Intake::new(workspace.clone(), store.clone(), redactor, alert_intake));
 
     let transport_name = transport.name();
     let (routes, socket) = match transport {
         Transport::Http(endpoint) => (endpoint.router(intake.clone()), None),
         Transport::Socket(socket) => (Router::new(), Some((socket.address(&workspace).await?, socket))),
     };
-    let routes = routes.merge(health::router(store.clone(), socket.as_ref().map(|(_, socket)| socket.clone())));
+    let routes =
+        routes.merge(webhooks).merge(health::router(store.clone(), socket.as_ref().map(|(_, socket)| socket.clone())));
 
     let shutdown = CancellationToken::new();
     let api = Token::from_env(env)?.map(|token| token.guard(ask::router(investigator.clone(), shutdown.clone())));
@@ -50,8 +55,9 @@ pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store
     }
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let http = axum::serve(listener, routes).with_graceful_shutdown(shutdown.clone().cancelled_owned());
-    let responder = Responder::new(workspace, investigator).paging(pager);
-    let worker = worker::Worker::new(store, vec![Arc::new(responder)]).run(&shutdown);
+    let mut handlers = alerts::handlers(&config.alerts, &store, &workspace, &investigator);
+    handlers.push(Arc::new(Responder::new(workspace, investigator).paging(pager)));
+    let worker = worker::Worker::new(store, handlers).run(&shutdown);
 
     let deadline = async {
         told_to_stop.await;

@@ -37,6 +37,7 @@ pub enum Task {
     },
     /// A reply that needs no investigation.
     Say(String),
+    Alert(Box<super::AlertTask>),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 mod access;
 mod api;
 pub mod app;
+mod board;
 mod context;
 mod controls;
 mod inbound;
@@ -20,8 +21,11 @@ mod wording;
 
 use anyhow::{Context, ensure};
 
-pub use api::thread_link;
-pub use inbound::{Intake, Socket, Transport};
+pub use api::{Thread, thread_link};
+pub use board::{AlertTask, Board, Post};
+pub use inbound::{Intake, Socket, Transport, Watcher};
+pub use job::Task;
+pub use message::Ts;
 pub use responder::Responder;
 pub use settings::Settings;
 
@@ -48,6 +52,10 @@ impl Workspace {
              and Slack (or SLACK_API_URL) must be reachable",
         )?;
         Ok(Self { client, identity, access, people: People::default() })
+    }
+
+    pub fn answers_in(&self, channel: &str) -> bool {
+        self.access.admit_place(&access::Place { channel, is_direct: false, is_shared: false }, "").is_ok()
     }
 
     /// What the operator should fix, though the bot can run without.

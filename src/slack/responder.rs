@@ -14,7 +14,7 @@ use super::api::SlackError;
 use super::controls::Controls;
 use super::job::{Conclusion, File, Headline, Job, Sender, Task};
 use super::reply::Reply;
-use super::{Workspace, context, wording};
+use super::{AlertTask, Workspace, context, wording};
 use crate::evidence::{Permitted, Redacted};
 use crate::investigation::audit::Audit;
 use crate::investigation::{Investigator, Question, Update};
@@ -45,6 +45,7 @@ impl Handler for Responder {
                 self.answer(&sender, text, |question| question, &mut reply, lease.stop()).await?
             }
             (None, Task::Click { sender, click }) => self.act(&sender, click, &mut reply, lease.stop()).await?,
+            (None, Task::Alert(task)) => Some(self.answer_alert(&task, &mut reply, lease.stop()).await?),
         };
         match conclusion {
             Some(conclusion) => reply.conclude(conclusion).await,
@@ -110,11 +111,40 @@ impl Responder {
             alert: None,
         };
         let question = amend(question);
+        let mut conclusion = self.investigate(&question, true, reply, stop).await?;
+        conclusion.message.extend(unread.map(|error| format!("\n\n{}", wording::unread_thread(&error))));
+        Ok(Some(conclusion))
+    }
+
+    async fn answer_alert(
+        &self,
+        task: &AlertTask,
+        reply: &mut Reply<'_>,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Conclusion> {
+        let Job { thread, ts, .. } = reply.job();
+        let question =
+            Question { thread: thread.key(), id: ts.to_string(), ..task.question(&self.workspace, &thread.channel) };
+        let mut conclusion = self.investigate(&question, task.uses_model, reply, stop).await?;
+        conclusion.message = task.framing(&conclusion.message);
+        Ok(conclusion)
+    }
+
+    async fn investigate(
+        &self,
+        question: &Question,
+        uses_model: bool,
+        reply: &mut Reply<'_>,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Conclusion> {
         let (updates, heard) = unbounded_channel();
         let done = CancellationToken::new();
         let investigate = async {
             let _signal = done.drop_guard_ref();
-            self.investigator.answer(&question, &updates, stop).await
+            match uses_model {
+                true => self.investigator.answer(question, &updates, stop).await,
+                false => self.investigator.answer_without_model(question, &updates, stop).await,
+            }
         };
         // Narration is not cut off when the answer is ready: an update still in flight could land on top of it.
         let (answer, ()) = tokio::try_join!(investigate, self.narrate(reply, heard, &done))?;
@@ -125,13 +155,9 @@ impl Responder {
             reply.offer(Controls::under(&answer, Audit::id_of(&question.thread, &question.id), self.pager.is_some()));
         }
         let headline = headline(&answer);
-        let message = match unread {
-            Some(error) => format!("{}\n\n{}", answer.message, wording::unread_thread(&error)),
-            None => answer.message,
-        };
         let postmortem = answer.postmortem.filter(|text| !text.is_empty());
         let postmortem = postmortem.map(|text| File { name: answer.postmortem_file_name, text });
-        Ok(Some(Conclusion { message, headline, postmortem }))
+        Ok(Conclusion { message: answer.message, headline, postmortem })
     }
 
     async fn narrate(

@@ -48,7 +48,7 @@ use crate::evidence::{Cluster, Facts, Read, Redactor};
 use crate::limits;
 use guarded::Guarded;
 use snapshot::{Files, Snapshot};
-use source::redact_labels;
+pub(crate) use source::redact_labels;
 
 /// Every configured source. Cheap to clone.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent;
+mod alerts;
 mod api;
 mod cli;
 mod config;

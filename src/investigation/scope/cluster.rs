@@ -39,7 +39,7 @@ pub fn names(mention: &Mention, cluster: &Cluster) -> bool {
 }
 
 /// Alerts from Google Cloud know a cluster by its name in GKE, with which its context ends.
-fn is_called(cluster: &Cluster, word: &str) -> bool {
+pub fn is_called(cluster: &Cluster, word: &str) -> bool {
     let in_gke = cluster.context().and_then(|context| context.strip_prefix("gke_")?.rsplit('_').next());
     [cluster.name(), cluster.context(), in_gke].into_iter().flatten().any(|name| name.eq_ignore_ascii_case(word))
 }

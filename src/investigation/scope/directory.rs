@@ -9,7 +9,7 @@ use crate::evidence::{Data, Kind, Name, ObjectRef, Outcome, Read, UnknownName};
 use crate::sources::{ReadContext, Sources};
 
 /// Pods and Jobs are too many to list for a name, and are looked up one by one.
-const NAMED_KINDS: [Kind; 5] = [Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::CronJob, Kind::Service];
+pub const NAMED_KINDS: [Kind; 5] = [Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::CronJob, Kind::Service];
 const NEAREST: usize = 3;
 const LEAST_LIKENESS: f64 = 0.7;
 
@@ -158,7 +158,7 @@ impl Namespaces {
 }
 
 impl Objects {
-    fn of(found: Vec<ObjectRef>) -> Self {
+    pub fn of(found: Vec<ObjectRef>) -> Self {
         let mut objects = Self::default();
         found.into_iter().for_each(|id| objects.by_name.entry(id.name.clone()).or_default().push(id));
         objects

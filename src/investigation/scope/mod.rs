@@ -11,6 +11,8 @@ mod words;
 
 use jiff::Timestamp;
 
+pub use alert::{for_neighbour, is_elsewhere};
+
 use super::{Question, Remark};
 use crate::evidence::{Name, Redactor, Scope, Window};
 use crate::limits;

@@ -147,19 +147,36 @@ impl Client {
         Err(SlackError::refused("conversations.replies", "thread_too_long"))
     }
 
+    /// A channel's latest messages, newest first.
+    pub async fn latest(&self, channel: &str) -> Result<Vec<Message>, SlackError> {
+        #[derive(Deserialize)]
+        struct Page {
+            messages: Vec<Message>,
+        }
+        let limit = limits::CHANNEL_MESSAGES.to_string();
+        let query = [("channel", channel), ("limit", &limit), ("include_all_metadata", "true")];
+        self.get::<Page>("conversations.history", &query).await.map(|page| page.messages)
+    }
+
     pub async fn react(&self, channel: &str, ts: &Ts, emoji: &str) -> Result<(), SlackError> {
         let body = json!({ "channel": channel, "timestamp": ts, "name": emoji });
         self.post::<IgnoredAny>("reactions.add", &body).await.map(drop)
     }
 
     pub async fn post_message(&self, thread: &Thread, part: &Part, tag: &Tag) -> Result<Ts, SlackError> {
-        let arguments = json!({
-            "channel": thread.channel,
-            "thread_ts": thread.ts,
+        self.post_in(&thread.channel, Some(&thread.ts), part, tag).await
+    }
+
+    pub async fn post_in(&self, channel: &str, thread: Option<&Ts>, part: &Part, tag: &Tag) -> Result<Ts, SlackError> {
+        let mut arguments = json!({
+            "channel": channel,
             "metadata": tag.metadata(),
             "unfurl_links": false,
             "unfurl_media": false,
         });
+        if let Some(ts) = thread {
+            arguments["thread_ts"] = ts.as_str().into();
+        }
         self.write_message("chat.postMessage", arguments, part).await
     }
 

@@ -36,27 +36,41 @@ struct Event {
     message: Message,
 }
 
+/// Hears what other bots post in some channels.
+#[async_trait::async_trait]
+pub trait Watcher: Send + Sync {
+    fn watches(&self, channel: &str) -> bool;
+
+    /// A message may be heard more than once.
+    async fn hear(&self, message: &Thread, words: &str) -> anyhow::Result<()>;
+}
+
 pub struct Intake {
     pub(super) workspace: Arc<Workspace>,
     pub(super) store: Store,
     pub(super) redactor: Redactor,
+    watcher: Arc<dyn Watcher>,
 }
 
 impl Intake {
-    pub fn new(workspace: Arc<Workspace>, store: Store, redactor: Redactor) -> Self {
-        Self { workspace, store, redactor }
+    pub fn new(workspace: Arc<Workspace>, store: Store, redactor: Redactor, watcher: Arc<dyn Watcher>) -> Self {
+        Self { workspace, store, redactor, watcher }
     }
 
     /// After an error the delivery must not be acked, so that Slack sends it again.
     pub(super) async fn accept(&self, delivery: Delivery) -> anyhow::Result<()> {
-        let Some((event, sender)) = delivery.event.and_then(|event| self.typed_by_someone(&event)) else {
-            return Ok(());
-        };
+        let Some(event) = delivery.event.as_deref().and_then(message_event) else { return Ok(()) };
+        let is_shared = delivery.is_ext_shared_channel == Some(true);
+        if self.is_watched(&event, is_shared) {
+            let words = event.message.words(&self.workspace.identity.user_id);
+            return self.watcher.hear(&Thread { channel: event.channel, ts: event.message.ts }, &words).await;
+        }
+        let Some(sender) = self.typist(&event) else { return Ok(()) };
         let Event { channel, message, .. } = &event;
         let bot = &self.workspace.identity.user_id;
         let is_direct = event.channel_type.as_deref() == Some("im") || channel.starts_with('D');
         let is_for_bot = is_direct || event.r#type == "app_mention" || message.mentions(bot);
-        let place = Place { channel, is_direct, is_shared: delivery.is_ext_shared_channel == Some(true) };
+        let place = Place { channel, is_direct, is_shared };
         let admitted = self.workspace.access.admit_place(&place, &sender.user);
         let thread = Thread { channel: channel.clone(), ts: message.thread_ts.as_ref().unwrap_or(&message.ts).clone() };
         // One mention comes as two kinds of event, and again when edited. Only its channel and time stay the same.
@@ -89,15 +103,22 @@ impl Intake {
         Ok(())
     }
 
-    fn typed_by_someone(&self, event: &RawValue) -> Option<(Event, Sender)> {
-        let event: Event = serde_json::from_str(event.get())
-            .inspect_err(|error| tracing::debug!(column = error.column(), "ignored an event that is not a message"))
-            .ok()?;
-        let is_typed = matches!(event.r#type.as_str(), "app_mention" | "message")
-            && event.message.subtype.as_deref().is_none_or(|subtype| TYPED_SUBTYPES.contains(&subtype))
+    fn typist(&self, event: &Event) -> Option<Sender> {
+        let is_typed = event.message.subtype.as_deref().is_none_or(|subtype| TYPED_SUBTYPES.contains(&subtype))
             && !self.workspace.identity.wrote(&event.message);
         let sender = Sender { user: event.message.user.clone()?, team: event.user_team.clone().or(event.team.clone()) };
-        is_typed.then_some((event, sender))
+        is_typed.then_some(sender)
+    }
+
+    /// Another bot's new message at the top of a watched channel.
+    fn is_watched(&self, Event { channel, message, .. }: &Event, is_shared: bool) -> bool {
+        let place = Place { channel, is_direct: false, is_shared };
+        self.watcher.watches(channel)
+            && message.bot_id.is_some()
+            && message.subtype.as_deref().is_none_or(|subtype| matches!(subtype, "bot_message" | "file_share"))
+            && message.thread_ts.as_ref().is_none_or(|thread| *thread == message.ts)
+            && !self.workspace.identity.wrote(message)
+            && (!is_shared || self.workspace.access.admit_place(&place, "").is_ok())
     }
 
     /// Checked here, because a job would wait behind the very work that it is meant to stop.
@@ -121,6 +142,13 @@ impl Intake {
             }
         });
     }
+}
+
+fn message_event(event: &RawValue) -> Option<Event> {
+    let event: Event = serde_json::from_str(event.get())
+        .inspect_err(|error| tracing::debug!(column = error.column(), "ignored an event that is not a message"))
+        .ok()?;
+    matches!(event.r#type.as_str(), "app_mention" | "message").then_some(event)
 }
 
 fn is_stop(words: &str) -> bool {

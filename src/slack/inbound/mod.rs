@@ -8,7 +8,7 @@ mod socket;
 use anyhow::Context;
 
 pub use http::Endpoint;
-pub use intake::Intake;
+pub use intake::{Intake, Watcher};
 pub use socket::Socket;
 
 use super::Settings;

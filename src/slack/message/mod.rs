@@ -88,6 +88,10 @@ impl Message {
 pub struct Ts(String);
 
 impl Ts {
+    pub(super) fn at(time: Timestamp) -> Self {
+        Self(format!("{}.{:06}", time.as_second(), time.subsec_microsecond()))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

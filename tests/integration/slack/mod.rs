@@ -5,7 +5,7 @@ mod answers;
 mod delivery;
 mod faults;
 mod memory;
-mod model;
+pub mod model;
 mod paging;
 mod replicas;
 mod setup;

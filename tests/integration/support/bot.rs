@@ -50,6 +50,11 @@ impl Stage {
         self.with([("INQUEST_CONFIG", "config.yaml")])
     }
 
+    /// In place of the recording.
+    pub fn on_cluster(self, kubeconfig: &std::path::Path) -> Self {
+        self.with([("KUBECONFIG", kubeconfig.to_str().unwrap())])
+    }
+
     pub fn data_directory(&self) -> std::path::PathBuf {
         self.home.path().join(DATA)
     }

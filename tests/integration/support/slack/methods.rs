@@ -148,6 +148,7 @@ impl Workspace {
             "apps.connections.open" => json!({ "url": self.socket_url }),
             "users.info" => json!({ "user": person(text("user")?)? }),
             "conversations.replies" => self.replies(text("channel")?, text("ts")?, arguments)?,
+            "conversations.history" => self.history(text("channel")?, arguments),
             "reactions.add" => {
                 self.find(text("channel")?, text("timestamp")?).ok_or(Failure::Error("message_not_found"))?;
                 match self.reactions.insert(text("timestamp")?.into(), text("name")?.into()) {
@@ -159,9 +160,12 @@ impl Workspace {
                 if arguments["unfurl_links"] != false || arguments["unfurl_media"] != false {
                     return Err("unfurling is not turned off".into());
                 }
-                let (thread, shown) = (self.thread(text("channel")?, text("thread_ts")?)?, rules::shown(arguments)?);
+                let (channel, shown) = (text("channel")?, rules::shown(arguments)?);
+                let under = arguments.get("thread_ts").map(|_| self.thread(channel, text("thread_ts")?)).transpose()?;
                 let message = json!({ "user": BOT, "bot_id": "B1", "text": shown, "metadata": arguments["metadata"] });
-                let message = self.add(&thread.channel, Some(&thread.ts), message);
+                let message = self.add(channel, under.as_ref().map(|thread| &*thread.ts), message);
+                let thread =
+                    under.unwrap_or(Thread { channel: channel.into(), ts: message["ts"].as_str().unwrap().into() });
                 self.controls.insert(message["ts"].as_str().unwrap().into(), arguments["blocks"][1].clone());
                 self.unread.push((thread, Written::Post { ts: message["ts"].as_str().unwrap().into(), text: shown }));
                 json!({ "channel": arguments["channel"], "ts": message["ts"], "message": message })
@@ -173,7 +177,7 @@ impl Workspace {
                     return Err("an edit of somebody else's message".into());
                 }
                 message["text"] = shown.clone().into();
-                let thread = Thread { channel: channel.into(), ts: message["thread_ts"].as_str().unwrap().into() };
+                let thread = Thread { channel: channel.into(), ts: message["thread_ts"].as_str().unwrap_or(ts).into() };
                 self.controls.insert(ts.into(), arguments["blocks"][1].clone());
                 self.unread.push((thread, Written::Update { ts: ts.into(), text: shown }));
                 json!({ "channel": channel, "ts": ts })
@@ -196,6 +200,15 @@ impl Workspace {
             Some(first) if first.get("thread_ts").is_none() => Ok(Thread { channel: channel.into(), ts: ts.into() }),
             _ => Err("not the first message of a thread".into()),
         }
+    }
+
+    fn history(&self, channel: &str, arguments: &Value) -> Value {
+        let at_top = self.messages.iter().filter(|(place, message)| place == channel && message["thread_ts"].is_null());
+        let mut page: Vec<Value> = at_top.rev().map(|(_, message)| message.clone()).collect();
+        if arguments["include_all_metadata"] != "true" {
+            page.iter_mut().for_each(|message| message["metadata"] = Value::Null);
+        }
+        json!({ "messages": page, "has_more": false })
     }
 
     fn replies(&mut self, channel: &str, ts: &str, arguments: &Value) -> Result<Value, Failure> {

@@ -95,6 +95,28 @@ impl FakeSlack {
         }
     }
 
+    /// The next thread that the bot opens in a channel, and its first message.
+    pub async fn new_thread(&self, channel: &str) -> (Thread, String) {
+        let opens = |(thread, written): &&(Thread, Written)| {
+            thread.channel == channel && matches!(written, Written::Post { ts, .. } if *ts == thread.ts)
+        };
+        let thread = self.until("a new thread", |workspace| Some(workspace.unread.iter().find(opens)?.0.clone())).await;
+        let (_, text) = self.post(&thread).await;
+        (thread, text)
+    }
+
+    /// For writes that come in no fixed order. Gives all that it read.
+    pub async fn until_each_is_said(&self, thread: &Thread, phrases: &[&str]) -> Vec<String> {
+        let mut said: Vec<String> = Vec::new();
+        while !phrases.iter().all(|phrase| said.iter().any(|text| text.contains(phrase))) {
+            let (Written::Post { text, .. } | Written::Update { text, .. } | Written::File { text, .. }) =
+                self.next(thread).await;
+            eprintln!("{text}");
+            said.push(text);
+        }
+        said
+    }
+
     /// Reads updates of that message up to the first whose text passes `is_wanted`.
     pub async fn update(&self, thread: &Thread, of: &str, is_wanted: impl Fn(&str) -> bool) -> String {
         loop {

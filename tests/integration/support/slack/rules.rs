@@ -8,7 +8,7 @@ pub fn of_method(method: &str, channel: &str) -> Option<(&'static str, bool)> {
         "auth.test" | "apps.connections.open" => ("", true),
         "users.info" => ("users:read", false),
         "conversations.replies" if channel.starts_with('D') => ("im:history", false),
-        "conversations.replies" => ("channels:history", false),
+        "conversations.replies" | "conversations.history" => ("channels:history", false),
         "reactions.add" => ("reactions:write", true),
         "chat.postMessage" | "chat.update" => ("chat:write", true),
         "files.getUploadURLExternal" => ("files:write", false),
