@@ -5,6 +5,7 @@
 mod agent;
 mod alerts;
 mod api;
+mod checkout;
 mod cli;
 mod config;
 mod diagnosis;

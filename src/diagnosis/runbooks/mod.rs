@@ -150,7 +150,8 @@ fn weigh<'r>(runbook: &'r Runbook, trouble: &Trouble, is_linked: bool) -> Option
     let topic = topic(trouble);
     let fits_failure = topic.is_some_and(|topic| speaks_of(&page, topic));
     let is_about_it = is_linked || names_host(&page) || names_workload(&title);
-    if !is_linked && !(fits_failure && (is_about_it || names_workload(&text))) {
+    let is_titled_otherwise = topic.is_some_and(|topic| is_of_another(&title, topic));
+    if !is_linked && (is_titled_otherwise || !fits_failure || !is_about_it && !names_workload(&text)) {
         return None;
     }
     // A page about one of a workload's providers says nothing of another, nor of the workload's own faults.
@@ -159,7 +160,6 @@ fn weigh<'r>(runbook: &'r Runbook, trouble: &Trouble, is_linked: bool) -> Option
         Some(_) => names_host(&page) || speaks_of(&page, OUTSIDERS) && !names_a_host,
         None => is_about_it && !speaks_of(&title, OUTSIDERS),
     };
-    let is_titled_otherwise = topic.is_some_and(|topic| is_of_another(&title, topic));
     let step = topic.filter(|_| fits_failure && fits_culprit && !is_titled_otherwise);
     let step = step.and_then(|topic| best_step(&runbook.text, topic, &names_host));
     let signs = [is_linked, names_host(&title), names_host(&text), names_workload(&title)];

@@ -2,13 +2,18 @@
 
 mod alertmanager;
 mod appdynamics;
+mod argocd;
+mod confluence;
 mod contract;
+mod forges;
 mod gcp;
 mod grafana;
 mod http;
 mod kubernetes;
 mod log_stores;
+mod own;
 mod prometheus;
+mod reachability;
 mod real_servers;
 mod snapshot;
 mod sweep;
@@ -54,10 +59,9 @@ fn scope(context: &ReadContext, namespace: &str) -> Scope {
     Scope { cluster, namespaces: vec![name(namespace)], subjects: Vec::new(), unknown: None, window, alert: None }
 }
 
-/// For a read that exactly one source offers.
+/// The reading of the last source that offers it. The cluster's own API comes first.
 async fn read(sources: &Sources, read: &Read) -> Reading {
-    let [reading] = sources.read(read, &context(sources)).await.try_into().unwrap();
-    reading
+    sources.read(read, &context(sources)).await.pop().unwrap()
 }
 
 fn name(text: &str) -> Name {

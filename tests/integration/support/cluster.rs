@@ -76,7 +76,7 @@ pub fn write_kubeconfig(directory: &Path, server: &str, namespace: &str) -> Path
 }
 
 impl FakeCluster {
-    /// A kind that is not built in is served as a custom resource of the group `example.com`.
+    /// A kind that is not built in is served as a custom resource, by default of the group `example.com`.
     pub fn with(self, objects: impl IntoIterator<Item = Value>) -> Self {
         for object in objects {
             let kind = Kind::from(object["kind"].as_str().unwrap().to_owned());
@@ -169,21 +169,22 @@ impl Contents {
     fn serves(&self, version: &str, plural: &str, namespace: Option<&str>) -> bool {
         match Kind::from_typed(plural).resource() {
             Some(resource) => resource.api_version == version && (resource.namespaced || namespace.is_none()),
-            None => version == "example.com/v1" && self.objects.contains_key(plural),
+            None => self.objects.get(plural).is_some_and(|all| api_version(&all[0]) == version),
         }
     }
 
     fn discovery(&self, root: &str) -> Value {
         let resource = |plural: &str, kind: &Value| json!({"resource": plural, "responseKind": {"kind": kind}, "scope": "Namespaced", "verbs": ["get", "list"]});
         let custom = self.objects.iter().filter(|(plural, _)| Kind::from_typed(plural).resource().is_none());
-        let (metadata, resources) = match root {
-            "api" => (json!({}), vec![resource("secrets", &json!("Secret"))]),
-            _ => (
-                json!({"name": "example.com"}),
-                custom.map(|(plural, all)| resource(plural, &all[0]["kind"])).collect(),
-            ),
-        };
-        json!({"items": [{"metadata": metadata, "versions": [{"version": "v1", "resources": resources}]}]})
+        let group = |metadata: Value, version: &str, resource: Value| json!({"metadata": metadata, "versions": [{"version": version, "resources": [resource]}]});
+        let custom = custom.map(|(plural, all)| {
+            let (name, version) = api_version(&all[0]).split_once('/').unwrap();
+            group(json!({"name": name}), version, resource(plural, &all[0]["kind"]))
+        });
+        match root {
+            "api" => json!({"items": [group(json!({}), "v1", resource("secrets", &json!("Secret")))]}),
+            _ => json!({"items": custom.collect::<Value>()}),
+        }
     }
 
     fn list(&self, plural: &str, namespace: Option<&str>, request: &Request) -> Option<Response> {
@@ -240,6 +241,10 @@ impl Contents {
         };
         Some(recent.map(line).collect::<String>().into_response())
     }
+}
+
+fn api_version(object: &Value) -> &str {
+    object["apiVersion"].as_str().unwrap_or("example.com/v1")
 }
 
 fn status(code: StatusCode, message: &str) -> Option<Response> {

@@ -3,9 +3,12 @@
 pub mod appdynamics;
 pub mod bot;
 pub mod cluster;
+pub mod confluence;
+pub mod forge;
 pub mod gcp;
 pub mod google;
 pub mod log_stores;
+pub mod mcp;
 pub mod model;
 pub mod pagerduty;
 pub mod redis;
