@@ -27,11 +27,11 @@ pub struct Trouble<'f> {
 }
 
 impl<'f> Trouble<'f> {
-    pub fn of(findings: &'f [Finding]) -> Self {
+    fn of(findings: &'f [Finding], callers: &'f [ObjectRef]) -> Self {
         let mut lines = findings.iter().filter_map(|finding| Some(finding.quote.as_ref()?.text.as_str()));
         let (failure, line) = lines.find_map(|line| Some((Failure::of(line)?, line))).unzip();
         let outside = findings.first().map(|root| &root.object).filter(|object| object.kind == Kind::External);
-        let workloads = findings.iter().filter_map(|finding| finding.workload.as_ref()).collect();
+        let workloads = findings.iter().filter_map(|finding| finding.workload.as_ref()).chain(callers).collect();
         Self { failure, line: line.unwrap_or_default(), host: outside.map(|id| &*id.name), workloads, findings }
     }
 
@@ -44,11 +44,13 @@ pub fn reads(world: &World, findings: &[Finding]) -> Vec<Read> {
     let is_here = |finding: &&Finding| finding.workload.iter().chain([&finding.object]).any(|id| world.in_scope(id));
     let mut live: Vec<_> = findings.iter().filter(|each| each.standing >= Standing::AtRisk).filter(is_here).collect();
     live.sort_by_key(|finding| std::cmp::Reverse((finding.standing, finding.depth)));
-    let subjects: Vec<_> = world.scope.subjects.iter().flat_map(|subject| world.behind(subject)).collect();
+    let subjects = subjects(world);
     let affected = live.iter().flat_map(|finding| finding.workload.iter().chain([&finding.object]));
     let mut reads = delivery::reads(world, subjects.iter().chain(affected));
     reads.extend(
-        live.iter().take(CAUSES).flat_map(|finding| runbooks::searches(&Trouble::of(std::slice::from_ref(finding)))),
+        live.iter()
+            .take(CAUSES)
+            .flat_map(|finding| runbooks::searches(&Trouble::of(std::slice::from_ref(finding), &subjects))),
     );
     reads.extend(runbooks::linked(world, &live));
     reads
@@ -56,8 +58,10 @@ pub fn reads(world: &World, findings: &[Finding]) -> Vec<Read> {
 
 /// Gives the moments that the timeline gains.
 pub fn add(world: &World, candidate: &mut Candidate) -> Vec<Moment> {
-    let Candidate { cause, findings, changes, depth, .. } = candidate;
-    let trouble = Trouble::of(findings);
+    let Candidate { cause, findings, changes, depth, hops, .. } = candidate;
+    // What the asker named is affected too if it relies on this, though it may show no fault of its own.
+    let callers = if hops.is_some() { subjects(world) } else { Vec::new() };
+    let trouble = Trouble::of(findings, &callers);
     let commits = delivery::commits(world, |id| trouble.workloads.contains(&id) || *id == cause.object);
     let mut told = Vec::new();
 
@@ -68,7 +72,8 @@ pub fn add(world: &World, candidate: &mut Candidate) -> Vec<Moment> {
     if let Some(((bearing, edits), commit)) = bearing.rev().max_by_key(|((bearing, _), _)| *bearing) {
         let claim = delivery::tell_commit(world, commit, &edits);
         told.push(Moment { at: commit.at, claim: claim.clone() });
-        let is_open = cause.change.is_none() && *depth < Depth::Cause;
+        let is_open =
+            cause.change.is_none() && *depth < Depth::Cause && cause.workload.as_ref() == Some(&commit.workload);
         match commit.release {
             Release::Deployed(Some(at)) if bearing == Bearing::Provokes && is_open && follows(cause, at) => {
                 blame(world, cause, commit, at, claim);
@@ -108,6 +113,10 @@ pub fn add(world: &World, candidate: &mut Candidate) -> Vec<Moment> {
 pub fn failed_syncs(world: &World) -> Vec<Claim> {
     let failing = world.facts.applications.iter().filter(|application| application.failure.is_some());
     failing.map(|application| delivery::tell_application(world, application)).collect()
+}
+
+fn subjects(world: &World) -> Vec<ObjectRef> {
+    world.scope.subjects.iter().flat_map(|subject| world.behind(subject)).collect()
 }
 
 fn label(bearing: Bearing) -> &'static str {

@@ -32,7 +32,7 @@ const NOT_A_RUNBOOK: Topic = &[
 ];
 const RETIRED: Topic = &["deprecated", "obsolete", "archived", "outdated", "superseded", "do not use"];
 const OUTSIDERS: Topic = &["provider", "third-party", "third party", "vendor", "external", "psp"];
-const REMEDY_HEADINGS: Topic = &["mitigat", "remed", "resol", "fix", "workaround", "what to do", "action", "steps"];
+const REMEDY_HEADINGS: Topic = &["mitigat", "remed", "resol", "fix", "workaround", "what to do"];
 const ASIDE_HEADINGS: Topic = &[
     "after",
     "once ",
@@ -49,13 +49,14 @@ const ASIDE_HEADINGS: Topic = &[
 /// Imperatives that relieve, and those that only pass the matter on.
 const REMEDIES: &str = "switch fail failover enable disable set turn flip toggle route reroute redirect shift roll \
     rollback revert scale restart raise increase lower reduce renew rotate drain flush delete free expand activate \
-    promote pause stop move use run";
+    promote pause stop move";
 const ESCALATIONS: &str = "escalate page contact call notify";
+const CHECKS: &str = "check confirm verify look inspect find see watch";
 const WARNINGS: Topic = &["do not", "don't", "don’t", "never", "avoid"];
 
 pub fn searches(trouble: &Trouble) -> Vec<Read> {
-    let by_name = trouble.workloads.first().zip(topic(trouble).and_then(<[_]>::first));
-    let by_name = by_name.map(|(workload, word)| format!("{} {word}", workload.name));
+    let word = topic(trouble).and_then(<[_]>::first);
+    let by_name = trouble.workloads.iter().take(2).filter_map(|workload| Some(format!("{} {}", workload.name, word?)));
     trouble.host.map(str::to_owned).into_iter().chain(by_name).map(|about| Read::Runbooks { about }).collect()
 }
 
@@ -127,7 +128,7 @@ fn quote(step: &Step) -> Option<String> {
         one if !one.contains(['\n', '`']) && one.chars().count() <= room => format!(" {}", code(one)),
         _ => " (its commands are in the runbook)".into(),
     };
-    Some(code(&text) + &rest)
+    Some(if text.is_empty() { rest.trim_start().into() } else { code(&text) + &rest })
 }
 
 /// `None` for a page that has nothing to do with it.
@@ -158,7 +159,10 @@ fn weigh<'r>(runbook: &'r Runbook, trouble: &Trouble, is_linked: bool) -> Option
     let names_a_host = address::in_error(&page, &|_| false).iter().any(|each| each.host.contains('.'));
     let fits_culprit = match trouble.host {
         Some(_) => names_host(&page) || speaks_of(&page, OUTSIDERS) && !names_a_host,
-        None => is_about_it && !speaks_of(&title, OUTSIDERS),
+        None => {
+            let names_culprit = trouble.findings.first().is_some_and(|root| names(&page, &root.object.name));
+            is_about_it && names_culprit && !speaks_of(&title, OUTSIDERS)
+        }
     };
     let step = topic.filter(|_| fits_failure && fits_culprit && !is_titled_otherwise);
     let step = step.and_then(|topic| best_step(&runbook.text, topic, &names_host));
@@ -194,7 +198,10 @@ fn best_step(markdown: &str, topic: Topic, names_host: &dyn Fn(&str) -> bool) ->
         let verbs: Vec<_> = clauses.filter_map(|clause| clause.split_whitespace().next()).collect();
         let orders = |list: &str| list.split(' ').any(|verb| verbs.contains(&verb));
         let under_remedy = speaks_of(&headings, REMEDY_HEADINGS);
-        let action = [(orders(REMEDIES), 4), (orders(ESCALATIONS), 1)].into_iter().find(|(is, _)| *is)?.1;
+        // A bare command may as well be a check, unless its heading says otherwise.
+        let is_remedial_code = !step.code.is_empty() && speaks_of(&headings, REMEDY_HEADINGS) && !orders(CHECKS);
+        let action =
+            [(orders(REMEDIES), 4), (is_remedial_code, 2), (orders(ESCALATIONS), 1)].into_iter().find(|(is, _)| *is)?.1;
         let only_looks = speaks_of(&text, &["to check", "to see", "to confirm", "to verify", "to find"]);
         let fits = |text: &str| usize::from(speaks_of(text, topic) || names_host(text));
         (!only_looks).then(|| action + 2 * fits(&headings) + condition.map_or(0, fits) + usize::from(under_remedy))

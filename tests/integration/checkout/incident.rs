@@ -18,6 +18,8 @@ pub const RAISED: &str = " provider:\n-  timeout: 2s\n+  timeout: 30s";
 
 pub struct Incident {
     pub objects: Vec<Value>,
+    /// What `payment` has logged for the last 20 minutes.
+    pub error: String,
     pub repository: FakeRepository,
     pub pages: Vec<(String, String)>,
     /// More of the config's `sources`.
@@ -40,11 +42,28 @@ impl Incident {
             page("Payment database is full", "<p>Writes end in a timeout.</p><ol><li>Delete old rows.</li></ol>"),
             runbook(),
         ];
-        Self { objects, repository, pages, sources: json!({}), home: tempfile::tempdir().unwrap() }
+        let error = format!("ERROR charge failed: POST https://{HOST}/v1/charges: read timed out after 30000 ms");
+        Self { objects, error, repository, pages, sources: json!({}), home: tempfile::tempdir().unwrap() }
     }
 
     pub fn object(&mut self, kind: &str, name: &str) -> &mut Value {
         self.objects.iter_mut().find(|each| each["kind"] == kind && each["metadata"]["name"] == name).unwrap()
+    }
+
+    /// A rollout of `payment` so many minutes ago, which changed one field of its container.
+    pub fn roll_out(&mut self, minutes: i64, field: &str, [before, after]: [Value; 2]) {
+        let set = |object: &mut Value, value: &Value| {
+            object["spec"]["template"]["spec"]["containers"][0][field] = value.clone()
+        };
+        set(self.object("Deployment", "payment"), &after);
+        let new = self.object("ReplicaSet", "payment-6b7f9c8d5");
+        let mut old = new.clone();
+        set(new, &after);
+        new["metadata"]["creationTimestamp"] = json!(minutes_ago(minutes));
+        set(&mut old, &before);
+        (old["metadata"]["name"], old["spec"]["replicas"], old["status"]) = ("payment-old".into(), 0.into(), json!({}));
+        old["metadata"]["annotations"]["deployment.kubernetes.io/revision"] = "1".into();
+        self.objects.push(old);
     }
 
     pub async fn ask(&self, model: Option<&FakeModel>) -> Answer {
@@ -53,9 +72,8 @@ impl Incident {
             cluster = cluster.with_log(&pod(name), "app", false, Log::Lines(Vec::new()));
         }
         let line = |seconds: u32, text: &str| Line::new(seconds.into(), text).of("shop", &pod("payment"), "app");
-        let timeout = format!("ERROR charge failed: POST https://{HOST}/v1/charges: read timed out after 30000 ms");
         let served = (0..350).map(|index| line(index * 10, "INFO charge received"));
-        let lines = served.chain((0..400).map(|index| line(index * 3, &timeout))).collect();
+        let lines = served.chain((0..400).map(|index| line(index * 3, &self.error))).collect();
         let violations =
             FakeAppDynamics::default().violation("Response time is much higher than normal", "payment", 18, "OPEN");
 

@@ -10,8 +10,9 @@ use inquest::limits;
 use inquest::report::Answer;
 use serde_json::json;
 
-use crate::support::forge::{application, minutes_ago};
+use crate::support::forge::application;
 use crate::support::model::{FakeModel, Reply};
+use crate::support::serve;
 use incident::{COMMAND, HOST, Incident, RAISED, STEP, page, runbook, with_commit};
 
 const SOURCES: [&str; 4] = ["appdynamics", "confluence", "gitlab", "splunk"];
@@ -36,7 +37,6 @@ fn assert_cites_each_source(answer: &Answer) {
 #[tokio::test]
 async fn the_provider_is_the_cause_the_commit_made_it_worse_and_the_runbook_advises() {
     let answer = Incident::new().ask(None).await;
-    println!("{}\n{}", answer.message, answer.postmortem.as_ref().unwrap());
     assert_blames_the_provider(&answer);
     assert_cites_each_source(&answer);
     assert!(line(&answer, "Made worse by").contains("(provider.timeout `2s` → `30s`)"), "{}", answer.message);
@@ -99,15 +99,7 @@ async fn a_timeout_that_was_cut_just_before_is_the_cause() {
 #[tokio::test]
 async fn a_timeout_raised_by_a_rollout_does_not_take_the_blame() {
     let mut incident = Incident { repository: Default::default(), ..Incident::new() };
-    let timeout = |value| json!([{"name": "PROVIDER_TIMEOUT", "value": value}]);
-    let set = incident.object("ReplicaSet", "payment-6b7f9c8d5");
-    let mut old = set.clone();
-    set["metadata"]["creationTimestamp"] = json!(minutes_ago(170));
-    set["spec"]["template"]["spec"]["containers"][0]["env"] = timeout("30s");
-    old["spec"]["template"]["spec"]["containers"][0]["env"] = timeout("2s");
-    (old["metadata"]["name"], old["spec"]["replicas"], old["status"]) = ("payment-old".into(), 0.into(), json!({}));
-    old["metadata"]["annotations"]["deployment.kubernetes.io/revision"] = "1".into();
-    incident.objects.push(old);
+    incident.roll_out(170, "env", ["2s", "30s"].map(|value| json!([{"name": "PROVIDER_TIMEOUT", "value": value}])));
     let answer = incident.ask(None).await;
     assert_blames_the_provider(&answer);
     assert!(line(&answer, "Made worse by").contains("PROVIDER_TIMEOUT `2s` → `30s`"), "{}", answer.message);
@@ -136,4 +128,43 @@ async fn a_runbook_that_does_not_surely_apply_gives_no_advice() {
         let answer = Incident { pages, ..Incident::new() }.ask(None).await;
         assert!(line(&answer, "Next").contains("escalate to its owner"), "{}", answer.message);
     }
+}
+
+#[tokio::test]
+async fn a_bad_rollout_is_told_with_its_commits_and_is_reverted_where_it_is_synced_from() {
+    let mut incident = Incident { repository: with_commit(60, "src/pay.go", "+charge(card)"), ..Incident::new() };
+    incident.error = "ERROR panic: assignment to entry in nil map".into();
+    incident.roll_out(
+        21,
+        "image",
+        ["c0ffee01", "c0ffee02"].map(|tag| json!(format!("registry.example/payment:{tag}"))),
+    );
+    incident.object("Deployment", "payment")["metadata"]["labels"]["app.kubernetes.io/instance"] = "payment".into();
+    incident.objects.push(application("payment", "https://elsewhere.example/ops.git"));
+    let answer = incident.ask(None).await;
+    for (label, expected) in [
+        ("That rollout shipped", "commit `c0ffee02` `Tune the client`"),
+        ("Delivery", "Argo CD application `payment` is `Synced` and `Healthy`"),
+        ("Next", "revert that change in Git (`https://elsewhere.example/ops.git`, in `deploy`)"),
+    ] {
+        assert!(line(&answer, label).contains(expected), "{}", answer.message);
+    }
+}
+
+#[tokio::test]
+async fn an_alerts_link_finds_a_runbook_that_no_search_would() {
+    let steps = "<p>When the provider is slow:</p><ol><li>Run the probe.</li><li>Enable the queue.</li></ol>";
+    let mut incident = Incident { pages: vec![page("On call", steps)], ..Incident::new() };
+    let alerts = axum::Json(json!([{
+        "labels": {"alertname": "Slow", "namespace": "shop", "deployment": "payment"}, "status": {"state": "active"},
+        "annotations": {"runbook_url": "http://127.0.0.1/spaces/OPS/pages/1"},
+    }]));
+    let alertmanager = serve(axum::Router::new().fallback(async move || alerts.clone())).await;
+    incident.sources = json!({"alertmanager": {"url": format!("http://{alertmanager}")}});
+    let answer = incident.ask(None).await;
+    assert!(
+        line(&answer, "Next").contains("says `When the provider is slow: Enable the queue.`"),
+        "{}",
+        answer.message
+    );
 }

@@ -8,7 +8,7 @@ use crate::support::model::{FakeModel, Reply};
 use crate::support::{mcp, serve};
 
 /// Those that the incident does not set itself.
-const OTHER_SOURCES: [&str; 4] = ["prometheus", "alertmanager", "argocd", "github"];
+const OTHER_SOURCES: &[&str] = &["prometheus", "alertmanager", "argocd", "github"];
 
 #[tokio::test]
 async fn with_every_source_on_the_model_sees_at_most_twelve_built_in_tools_and_the_operators_own() {
