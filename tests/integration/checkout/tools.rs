@@ -8,7 +8,8 @@ use crate::support::model::{FakeModel, Reply};
 use crate::support::{mcp, serve};
 
 /// Those that the incident does not set itself.
-const OTHER_SOURCES: &[&str] = &["prometheus", "alertmanager", "argocd", "github"];
+const OTHER_SOURCES: &[&str] =
+    &["prometheus", "alertmanager", "argocd", "github", "elasticsearch", "grafana", "loki", "victorialogs"];
 
 #[tokio::test]
 async fn with_every_source_on_the_model_sees_at_most_twelve_built_in_tools_and_the_operators_own() {
