@@ -135,7 +135,13 @@ fn roll_back(world: &World, finding: &mut Finding, rollout: &Change, config: Opt
         return;
     }
     let mut action = Action::RollBack { workload: workload.clone(), revision };
-    finding.advice = "roll it back".into();
+    let is_guess = is_circumstantial(finding, rollout);
+    finding.advice = if is_guess {
+        "only timing points at that rollout; if it could be behind this, roll it back"
+    } else {
+        "roll it back"
+    }
+    .into();
     // A StatefulSet waits for its broken pod to become ready before it will replace even that one.
     let stuck = world.workload(workload).and_then(|workload| workload.current.iter().find(|pod| !pod.is_ready()));
     if let Some(pod) = stuck.filter(|_| workload.kind == Kind::StatefulSet) {
@@ -181,6 +187,12 @@ pub fn next_step(world: &World, finding: &Finding) -> NextStep {
             advice: format!("{}. Do it in {manager}, which would undo a change made with kubectl", finding.advice),
             command: None,
         },
+        None if rewritten.is_some_and(|object| object.meta.annotations.contains_key("meta.helm.sh/release-name")) => {
+            NextStep {
+                advice: format!("{} (in its Helm values too, or the next upgrade undoes it)", finding.advice),
+                command: finding.action.as_ref().map(Action::command),
+            }
+        }
         None => NextStep { advice: finding.advice.clone(), command: finding.action.as_ref().map(Action::command) },
     }
 }

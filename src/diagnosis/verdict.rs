@@ -1,6 +1,7 @@
 //! Weighs the causes against each other and against what could not be read.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::cause::{Candidate, candidate, observe_change};
 use super::conclusion::{Claim, Confidence, Diagnosis, Moment, Verdict};
@@ -81,8 +82,9 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
 /// The first few faults that are worth a reader's time, one for each object, and the rest.
 fn independent(ranked: Vec<Candidate>) -> (Vec<Candidate>, Vec<Candidate>) {
     let (mut causes, mut lesser): (Vec<Candidate>, Vec<Candidate>) = Default::default();
+    let mut objects = HashSet::new();
     for each in ranked {
-        if causes.iter().chain(&lesser).any(|known| known.cause.object == each.cause.object) {
+        if !objects.insert(each.cause.object.clone()) {
             continue;
         }
         let solid = each.depth > Depth::Symptom && each.cause.confidence > Confidence::Low;
@@ -250,6 +252,15 @@ fn blindness(world: &World) -> Option<String> {
     if !pods_read && there.all(|workload| workload.current.is_empty() && workload.logs.is_empty()) {
         return Some("No pod there has left a log line or an event lately, so their state is unknown".into());
     }
+    let mut asked_about = world.scope.subjects.iter().filter_map(|subject| world.workload(subject));
+    if let Some(unseen) = asked_about
+        .find(|each| each.ready() > 0 && each.logs.is_empty() && each.series.is_empty() && !succeeded(&is_logs))
+    {
+        return Some(format!(
+            "The pods of {} are ready, but without its logs or metrics that says little",
+            code(&unseen.id.name)
+        ));
+    }
     let empty = !world.workloads().any(|workload| world.in_scope(&workload.id));
     empty.then(|| "Nothing runs there. If something should, it was deleted or never deployed".into())
 }
@@ -269,8 +280,10 @@ fn all_is_well(world: &World, overview: &[Observation]) -> Claim {
     parts.push(match read {
         0 if running == 0 => "nothing is running or failing now".into(),
         0 => "no logs were read".into(),
-        _ if read < running => format!("no new errors in the logs of the {read} of {running} workloads that were read"),
-        _ => "no new errors are being logged".into(),
+        _ if read < running => {
+            format!("no fault shows in the logs of the {read} of {running} workloads that were read")
+        }
+        _ => "the logs show no fault now".into(),
     });
     Claim { text: parts.join("; "), evidence: overview.iter().take(3).cloned().collect() }
 }

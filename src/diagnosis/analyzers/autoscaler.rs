@@ -5,6 +5,7 @@ use crate::diagnosis::wording::{full_title, named};
 use crate::diagnosis::world::World;
 use crate::evidence::object::{Autoscaler, View};
 use crate::evidence::{Kind, Witness};
+use crate::limits::CHANGE_WINDOW;
 
 /// A new pod has no metrics at first.
 const SETTLING_SECONDS: i64 = 60;
@@ -43,11 +44,12 @@ fn examine(world: &World, autoscaler: View<Autoscaler>) -> Option<Finding> {
             "raise `maxReplicas`",
         ),
     };
+    let is_old = world.age(condition.last_transition_time) > CHANGE_WINDOW.as_secs() && world.is_old(&target);
     let evidence = autoscaler.object.observe(Witness::Status, condition.last_transition_time, condition);
     let mut finding = Finding::new(Depth::Cause, autoscaler.id(), format!("{} {problem}", full_title(autoscaler.id())))
         .quoting(Some(Quote { text: condition.message.clone(), evidence }))
         .since(condition.last_transition_time)
-        .standing(Standing::AtRisk)
+        .standing(if is_old { Standing::Latent } else { Standing::AtRisk })
         .advising_edit(advice)
         .breaking([Site::SpeedOf(target.clone())]);
     finding.workload = world.get(&target).map(|object| object.id.clone());

@@ -1,10 +1,11 @@
 //! Workloads that lack the pods they should have, or whose rollout does not move.
 
+use super::probes::BLIP_SECONDS;
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Standing};
 use crate::diagnosis::wording::{full_title, names};
 use crate::diagnosis::world::{Workload, World};
-use crate::evidence::object::{Controller, View};
+use crate::evidence::object::{Controller, Pod, View};
 use crate::evidence::text::{code, duration};
 use crate::evidence::{ChangeKind, Kind, Witness};
 
@@ -15,10 +16,11 @@ const STOPPING_SECONDS: i64 = 60;
 
 pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
     let of_controller =
-        |controller| scaled_to_zero(world, workload, controller).or_else(|| held_back(workload, controller));
+        |controller| scaled_to_zero(world, workload, controller).or_else(|| held_back(world, workload, controller));
     stuck_terminating(world, workload)
         .or_else(|| workload.controller().and_then(of_controller))
         .or_else(|| short_of_pods(world, workload))
+        .or_else(|| out_of_time(workload))
 }
 
 fn scaled_to_zero(world: &World, workload: &Workload, controller: View<Controller>) -> Option<Finding> {
@@ -52,7 +54,8 @@ fn scaled_to_zero(world: &World, workload: &Workload, controller: View<Controlle
     };
     let lost_its_nodes = workload.id.kind == Kind::DaemonSet
         && world.changes(&workload.id).iter().any(|change| matches!(change.kind, ChangeKind::Rollout { .. }));
-    let active = lost_its_nodes || needed && world.in_window(scaled.map(|(at, _)| at));
+    let active = lost_its_nodes
+        || needed && (world.in_window(scaled.map(|(at, _)| at)) || world.scope.subjects.contains(&workload.id));
     let mut finding = finding.seen(workload.observe(Witness::Spec, "wants 0 pods")).standing(if active {
         Standing::Active
     } else {
@@ -66,7 +69,7 @@ fn scaled_to_zero(world: &World, workload: &Workload, controller: View<Controlle
 }
 
 /// A new template that the controller has been told not to roll out.
-fn held_back(workload: &Workload, controller: View<Controller>) -> Option<Finding> {
+fn held_back(world: &World, workload: &Workload, controller: View<Controller>) -> Option<Finding> {
     let (updated, desired) = (controller.status.updated_replicas, controller.desired());
     let strategy = &controller.spec.update_strategy;
     let (why, advice, action) = match () {
@@ -74,11 +77,9 @@ fn held_back(workload: &Workload, controller: View<Controller>) -> Option<Findin
         () if controller.spec.paused => {
             ("its rollout is paused".into(), "resume it", Some(Action::Resume(workload.id.clone())))
         }
-        () if strategy.kind == "OnDelete" => (
-            "its update strategy is OnDelete".into(),
-            "delete its pods one by one",
-            workload.current.first().map(|pod| Action::Delete(pod.id().clone())),
-        ),
+        () if strategy.kind == "OnDelete" => {
+            ("its update strategy is OnDelete".into(), "replace its pods one by one, a primary last", None)
+        }
         () if strategy.rolling_update.partition > 0
             && updated >= desired.saturating_sub(strategy.rolling_update.partition) =>
         {
@@ -94,8 +95,28 @@ fn held_back(workload: &Workload, controller: View<Controller>) -> Option<Findin
     let finding = Finding::on(Depth::Cause, workload, summary)
         .seen(workload.observe(Witness::Spec, &why))
         .seen(workload.observe(Witness::Status, format!("{updated} of {desired} pods are up to date")));
-    (workload.ready() >= desired as usize)
-        .then(|| finding.standing(Standing::AtRisk).advising(format!("if that is not meant, {advice}"), action))
+    // An operator rolls its own pods out, in its own time.
+    let is_meant = world.is_old(&workload.id) && !controller.spec.paused || controller.object.owner().is_some();
+    (workload.ready() >= desired as usize).then(|| {
+        finding
+            .standing(if is_meant { Standing::Latent } else { Standing::AtRisk })
+            .advising(format!("if that is not meant, {advice}"), action)
+    })
+}
+
+fn out_of_time(workload: &Workload) -> Option<Finding> {
+    let stuck = workload.object?.condition("Progressing").filter(|each| each.reason == "ProgressDeadlineExceeded")?;
+    let finding = Finding::on(
+        Depth::Symptom,
+        workload,
+        format!("The rollout of {} is stuck: it has passed its progress deadline", workload.title()),
+    );
+    Some(
+        finding
+            .seen(workload.observe(Witness::Status, stuck))
+            .since(stuck.last_transition_time)
+            .stemming_from_any_change(),
+    )
 }
 
 fn stuck_terminating(world: &World, workload: &Workload) -> Option<Finding> {
@@ -141,7 +162,12 @@ fn short_of_pods(world: &World, workload: &Workload) -> Option<Finding> {
         let changed = world.changes(&workload.id).first().map(|change| change.at);
         Some(changed.or(workload.object?.meta.creation_timestamp))
     });
-    let starting = world.age(begun.flatten()) < STARTING_SECONDS + longest_start(workload);
+    let is_blip = |pod: &&View<Pod>| {
+        world.age(pod.object.condition("Ready").and_then(|ready| ready.last_transition_time)) <= BLIP_SECONDS
+    };
+    let starting = world.age(begun.flatten()) < STARTING_SECONDS + longest_start(workload)
+        || workload.ready() > 0 && !unready.is_empty() && unready.iter().all(is_blip);
+    let was_running = world.age(workload.object.and_then(|object| object.meta.creation_timestamp)) > 600;
     let finding = Finding::on(Depth::Symptom, workload, format!("{} has {}", workload.title(), workload.readiness()))
         .seen(workload.observe(Witness::Status, workload.readiness()))
         .suspecting(
@@ -152,6 +178,10 @@ fn short_of_pods(world: &World, workload: &Workload) -> Option<Finding> {
         Some((pod, pod.spec.readiness_gates.iter().find(|gate| pod.object.holds(&gate.condition_type).is_none())?))
     });
     Some(match gate {
+        _ if starting && workload.is_down() && was_running => {
+            Finding { summary: format!("{}: they are still starting", finding.summary), depth: Depth::Hint, ..finding }
+                .advising("ask again in a minute", None)
+        }
         _ if starting => Finding {
             summary: format!("{}, and is still starting", finding.summary),
             breaks: Vec::new(),

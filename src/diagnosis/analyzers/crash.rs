@@ -62,6 +62,13 @@ pub fn standing(world: &World, instance: &Instance) -> Option<Standing> {
     let last_run = exit.started_at.zip(exit.finished_at).map_or(0, |(start, end)| end.duration_since(start).as_secs());
     let steady = instance.status.ready && world.age(Some(since)) > (3 * last_run).max(60);
     let repeats = instance.status.restart_count >= 2 && last_run < 3_600 || !instance.status.ready;
+    // It dies slowly: about as often as its last run lasted, and the next time is not yet overdue.
+    let restarts = i64::from(instance.status.restart_count);
+    let usual_run = world.age(instance.pod.meta().creation_timestamp) / (restarts + 1);
+    let is_pattern = restarts >= 3 && (600..=86_400).contains(&usual_run) && (last_run >= 600 || was_oom_killed(exit));
+    if is_pattern && (steady || !repeats) && world.age(Some(since)) < 2 * usual_run {
+        return Some(Standing::AtRisk);
+    }
     let standing = match (steady, repeats) {
         (false, true) => Standing::Active,
         (false, false) if was_oom_killed(exit) => Standing::AtRisk,
@@ -121,6 +128,9 @@ pub fn raising_memory(finding: Finding, workload: &Workload, container: &str, li
     let limit = format_bytes((limit * 2.0).max(f64::from(64 << 20)));
     let action =
         Action::SetLimit { workload: workload.id.clone(), container: container.into(), resource: "memory", limit };
+    if workload.spec().is_some_and(|spec| spec.container(container).is_none()) {
+        return finding.advising("raise the limit in the settings of whatever injects that container", None);
+    }
     // Only a controller's template can be changed this way.
     finding.advising("raise the memory limit", workload.controller().map(|_| action))
 }
@@ -148,6 +158,7 @@ fn crash(world: &World, workload: &Workload, instance: &Instance, exit: &Exit) -
     let because = match finding.summary.as_str() {
         "" if exit.exit_code == Some(0) => ": its process ends instead of staying in the foreground".into(),
         "" if quote.is_none() => "; no log of that run was found".into(),
+        "" if !is_error => "; it logged no error, and this was its last line".into(),
         "" => String::new(),
         predicate => format!(" because it {predicate}"),
     };

@@ -1,11 +1,12 @@
 //! Custom resources whose own controller says that they are unhealthy.
 
-use crate::diagnosis::finding::{Depth, Finding, Quote, Site};
+use crate::diagnosis::finding::{Depth, Finding, Quote, Site, Standing};
 use crate::diagnosis::wording::full_title;
 use crate::diagnosis::world::World;
 use crate::evidence::object::Condition;
 use crate::evidence::text::code;
 use crate::evidence::{Kind, Object, Witness};
+use crate::limits::CHANGE_WINDOW;
 
 const GOOD: [&str; 7] = ["Ready", "Available", "Healthy", "Synced", "Reconciled", "Programmed", "Accepted"];
 const BAD: [&str; 4] = ["Degraded", "Failed", "Stalled", "Error"];
@@ -46,6 +47,9 @@ fn examine(world: &World, object: &Object) -> Option<Finding> {
         .since(condition.last_transition_time)
         .breaking(made)
         .suspecting(owned);
+    let is_old =
+        world.age(condition.last_transition_time) > CHANGE_WINDOW.as_secs() && condition.last_transition_time.is_some();
+    let finding = finding.standing(if is_old { Standing::Latent } else { Standing::Active });
     let quote = (!condition.message.is_empty()).then(|| Quote { text: condition.message.clone(), evidence });
     Some(Finding { advice: "fix what its controller reports".into(), ..finding.quoting(quote) })
 }

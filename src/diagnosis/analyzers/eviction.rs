@@ -24,7 +24,11 @@ fn evicted(world: &World, workload: &Workload) -> Option<Finding> {
     let lately: Vec<_> = times.filter(|(at, _)| world.in_window(*at)).collect();
     let (last, pod) = lately.iter().max_by_key(|(at, _)| *at)?;
     let message = pod.status.message.trim();
-    let repeats = lately.len() > 1 && world.age(*last) < RECENT_SECONDS;
+    // Pods that went together, as when a node is taken away, are one event and not a pattern.
+    let is_earlier = |at: &Option<_>| world.age(*at) - world.age(*last) > 20;
+    let repeats = pod.status.reason == "Evicted"
+        && lately.iter().any(|(at, _)| is_earlier(at))
+        && world.age(*last) < RECENT_SECONDS;
     let standing = if repeats || workload.ready() < workload.desired() || workload.desired() == 0 {
         Standing::Active
     } else {

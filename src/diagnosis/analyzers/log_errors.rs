@@ -1,6 +1,6 @@
 //! Errors in the logs of containers that keep running, which is how most incidents with green pods show.
 
-use super::blame::blame;
+use super::blame::{blame, is_store};
 use crate::diagnosis::action::Action;
 use crate::diagnosis::attribution::{is_named_in, own_changes};
 use crate::diagnosis::finding::{Depth, Finding, Standing};
@@ -46,8 +46,18 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
     let specific =
         complaint.failure.is_some_and(|failure| !matches!(failure, Failure::WrongRoute | Failure::ServerError));
     let inside = finding.object != workload.id && finding.object.kind != Kind::External;
+    // Any busy service logs a few errors. Being asked about it lowers the bar.
+    let is_grave =
+        template.severity == Severity::Fatal || complaint.halted || complaint.failure.is_some_and(Failure::is_grave);
+    let is_many = template.count >= 20
+        || template.count >= 5 && complaint.share() >= 0.02
+        || template.count >= 3 && complaint.share() >= 0.3;
+    let is_stray = !(is_grave || is_many || specific && world.scope.subjects.contains(&workload.id));
     let matters = match complaint.course {
+        _ if complaint.failure == Some(Failure::BadCredentials) && is_store(world, workload) => false,
+        _ if is_stray => false,
         Course::New => is_error || template.count >= 5 && (specific || complaint.share() >= 0.3),
+        Course::Unknown if is_error && complaint.share() >= 0.5 => true,
         _ if finding.depth == Depth::Cause => is_error || template.count >= 5,
         Course::FromStart if changed => is_error || template.count >= 5 && (specific || names_change),
         _ if !is_error => specific && template.count >= 5 && complaint.share() >= 0.8,
@@ -68,13 +78,15 @@ fn judge(world: &World, workload: &Workload, complaint: &Complaint) -> Option<Fi
     let unexplained =
         finding.summary.is_empty() || complaint.failure == Some(Failure::ServerError) && finding.object == workload.id;
     let predicate = match (standing, complaint.course) {
-        (Standing::Latent, Course::New) => "logs new errors that do not seem to affect its work",
+        (Standing::Latent, Course::New) => "logs errors that seem too few or too harmless to be a fault",
+        (Standing::Latent, Course::Unknown) => "has logged this for as far back as was read",
         (Standing::Latent, Course::FromStart) => "has logged this ever since it started",
         (Standing::Latent, Course::Chronic) => "has logged this all along",
         (Standing::Recovered, _) => "logged a burst of errors, which has stopped",
         _ if unexplained && complaint.halted => "stopped its usual work after an error",
         _ if !unexplained => &finding.summary,
         _ if template.severity == Severity::Fatal && template.count < 3 => "logged a fatal error and is still running",
+        _ if complaint.course == Course::Unknown => "logs mostly errors",
         _ if is_error => "has started to log errors",
         _ => "has started to log warnings",
     };

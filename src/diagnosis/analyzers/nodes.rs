@@ -18,6 +18,9 @@ const PROBLEMS: [&str; 8] = [
     "KubeletUnhealthy",
     "ContainerRuntimeUnhealthy",
 ];
+/// Taints of a node that is being taken away on purpose.
+const LEAVING: [&str; 3] =
+    ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "cloud.google.com/impending-node-termination"];
 /// A node that has just joined is not ready yet.
 const JOINING_SECONDS: i64 = 120;
 
@@ -58,6 +61,8 @@ fn examine(world: &World, node: View<Node>) -> Option<Finding> {
         .filter(|pod| here(&pod.spec.node_name) && !pod.is_finished())
         .count();
     let load = if pods > 0 { format!(", with {} on it", count(pods, "pod")) } else { String::new() };
+    let is_leaving = node.meta().deletion_timestamp.is_some()
+        || node.spec.taints.iter().any(|taint| LEAVING.contains(&taint.key.as_str()));
     let events = world
         .events(node.id())
         .filter(|event| event.is_warning() && event.last_seen() >= condition.last_transition_time);
@@ -65,7 +70,13 @@ fn examine(world: &World, node: View<Node>) -> Option<Finding> {
         .seen([node.object.observe(Witness::Status, condition.last_transition_time, condition)])
         .seen(events.take(1).map(|event| event.observation()))
         .since(condition.last_transition_time)
-        .standing(if down.is_some() { Standing::Active } else { Standing::AtRisk })
+        .standing(if is_leaving {
+            Standing::Latent
+        } else if down.is_some() {
+            Standing::Active
+        } else {
+            Standing::AtRisk
+        })
         .advising(advice, Action::Describe(node.id().clone()));
     if down.is_some() {
         finding.workload =

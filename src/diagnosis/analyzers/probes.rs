@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::crash;
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Quote, Site, Standing};
-use crate::diagnosis::reading::ports::{listening_ports, port_list};
+use crate::diagnosis::reading::ports::{listening_ports, port_list, port_name};
 use crate::diagnosis::world::{Instance, Workload, World};
 use crate::evidence::object::{Container, Event, Probe, View};
 use crate::evidence::text::code;
@@ -13,6 +13,8 @@ use crate::evidence::{Kind, Witness};
 
 /// A slow start is not yet a fault.
 const START_UP_SECONDS: i64 = 45;
+/// Nor is one replica that drops out for a moment.
+pub const BLIP_SECONDS: i64 = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -83,11 +85,14 @@ fn examine(world: &World, workload: &Workload, instance: &Instance, role: Role) 
     let event = failure(world, instance, role);
     let kills = killing_probe(world, instance) == Some(role);
     let unready = !instance.status.ready && instance.status.running_since().is_some();
-    let overdue =
-        world.age(instance.status.running_since()) > START_UP_SECONDS + i64::from(probe.initial_delay_seconds);
+    let unready_since = instance.pod.object.condition("Ready").and_then(|ready| ready.last_transition_time);
+    let overdue = world.age(instance.status.running_since())
+        > START_UP_SECONDS + i64::from(probe.initial_delay_seconds)
+        && (workload.ready() == 0 || world.age(unready_since) > BLIP_SECONDS);
     let mistake = event.and_then(|event| mistake(world, workload, container, role, &event.message));
+    let keeps_failing = event.is_some_and(|event| event.times() >= 3 && world.age(event.last_seen()) < 60);
     let standing = match role {
-        _ if mistake.is_some() && (unready || kills || role == Role::Liveness) => Standing::Active,
+        _ if mistake.is_some() && (unready || role == Role::Liveness && keeps_failing) => Standing::Active,
         Role::Readiness if unready && overdue && container.startup_probe.as_ref().is_none_or(|_| event.is_some()) => {
             Standing::Active
         }
@@ -95,6 +100,7 @@ fn examine(world: &World, workload: &Workload, instance: &Instance, role: Role) 
         _ => return None,
     };
     let effect = match (role, standing) {
+        (Role::Readiness, _) if workload.ready() > 0 => "has pods that are not ready",
         (Role::Readiness, _) => "is not ready",
         (_, Standing::Active) => "keeps being restarted",
         _ => "was restarted",
@@ -171,7 +177,7 @@ fn mistake(
             format!("listens on {}", port_list(&listening))
         };
         return Some((
-            format!("checks the wrong port, {}, while the container {serves}", target.port),
+            format!("checks the wrong port, {}, while the container {serves}", port_name(&target.port)),
             "point the probe at the container's port",
         ));
     }
@@ -193,7 +199,7 @@ fn mistake(
             (false, _) => ("gRPC", ""),
         };
         return Some((
-            format!("uses the wrong protocol: it speaks {speaks} to port {}{serves}", target.port),
+            format!("uses the wrong protocol: it speaks {speaks} to port {}{serves}", port_name(&target.port)),
             "use a probe of the protocol that the port speaks",
         ));
     }

@@ -33,7 +33,12 @@ fn examine(world: &World, quota: View<Quota>, resource: &str) -> Option<Finding>
     let namespace = quota.id().namespace.as_deref();
     let unserved: Vec<_> = world
         .workloads_in(namespace)
-        .filter(|workload| kind == Kind::Service && workload.ready() > 0 && world.services_of(&workload.id).is_empty())
+        .filter(|workload| {
+            resource.ends_with("services")
+                && !world.is_old(&workload.id)
+                && workload.ready() > 0
+                && world.services_of(&workload.id).is_empty()
+        })
         .filter(|workload| {
             workload.spec().is_some_and(|spec| spec.containers.iter().any(|container| !container.ports.is_empty()))
         })

@@ -1,6 +1,7 @@
 //! Ingresses and Gateway routes that lead nowhere.
 
 use crate::diagnosis::finding::{Depth, Finding, Site};
+use crate::diagnosis::reading::ports::port_name;
 use crate::diagnosis::wording::{full_title, named, names};
 use crate::diagnosis::world::World;
 use crate::evidence::object::{Backend, Ingress, Route, Service};
@@ -43,7 +44,11 @@ fn dead_end(world: &World, route: &Object, backend: &Backend) -> Option<Finding>
     {
         return None;
     }
-    let routes = format!("routes to {}{}", named(&id), port.map_or(String::new(), |port| format!(" on port {port}")));
+    let routes = format!(
+        "routes to {}{}",
+        named(&id),
+        port.map_or(String::new(), |port| format!(" on port {}", port_name(port)))
+    );
     let finding = |depth, problem: &str| {
         let finding = Finding::new(depth, &route.id, format!("{} {routes}, {problem}", full_title(&route.id)));
         finding.seen([route.observe(Witness::Spec, None, format!("{routes}, {problem}").replace('`', ""))])

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnosis::finding::{Depth, Finding, Standing};
-use crate::diagnosis::reading::ports::{own_ports, port_list};
+use crate::diagnosis::reading::ports::{own_ports, port_list, port_name};
 use crate::diagnosis::wording::{full_title, nearest};
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::object::{EndpointSlice, Port, Service, View, format_labels};
@@ -26,7 +26,8 @@ fn examine(world: &World, service: View<Service>) -> Option<Finding> {
         .changes(service.id())
         .iter()
         .any(|change| change.kind == ChangeKind::Edited && world.in_window(Some(change.at)));
-    let matters = sure || edited && finding.workload.is_some();
+    let is_old = world.is_old(service.id()) && finding.workload.as_ref().is_none_or(|workload| world.is_old(workload));
+    let matters = sure && !is_old || edited && finding.workload.is_some();
     Some(finding.standing(if matters { Standing::Active } else { Standing::Latent }))
 }
 
@@ -154,7 +155,7 @@ fn wrong_port(service: View<Service>, backend: &Workload) -> Option<(Finding, bo
             let number = spec.all_containers().find_map(|container| container.port_number(&target));
             let protocols: Vec<_> =
                 declared().filter(|own| Some(own.container_port) == number).map(|own| own.protocol).collect();
-            let sends = format!("sends port {} to targetPort {target}", port.port);
+            let sends = format!("sends port {} to targetPort {}", port.port, port_name(&target));
             match (number, protocols.first()) {
                 (None, _) => Some((sends, format!("{name} has no port of that name"), "correct the targetPort")),
                 (Some(number), _) if !served.is_empty() && !served.contains(&number) => {
@@ -171,7 +172,7 @@ fn wrong_port(service: View<Service>, backend: &Workload) -> Option<(Finding, bo
         .collect();
     let (does, but, advice) = problems.first()?;
     let finding = Finding::new(Depth::Cause, service.id(), format!("{} {does}, but {but}", full_title(service.id())))
-        .seen([service.object.observe(Witness::Spec, None, does)])
+        .seen([service.object.observe(Witness::Spec, None, does.replace('`', ""))])
         .seen(backend.observe(Witness::Spec, but.replace('`', "")))
         .stemming_from(&["port"])
         .advising_edit(*advice);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::failure::{Failure, sounds_harmless};
+use super::failure::{Failure, is_access_line, sounds_harmless};
 use crate::diagnosis::finding::Quote;
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::logs::severity_of_wording;
@@ -45,6 +45,8 @@ pub struct Complaint<'a> {
 pub enum Course {
     /// It was there before the window, or in pods that came before this one.
     Chronic,
+    /// The log was cut or has no times, so it does not show when it began.
+    Unknown,
     /// It came with the process, so there is no earlier time to compare with.
     FromStart,
     /// It began, or grew many times over, while the process ran.
@@ -86,7 +88,7 @@ pub fn in_stream<'a>(
         let persistent = template.count >= 5 && (course == Course::New || share(digest, template) >= 0.5);
         let line = &template.last.gist;
         // In an access log only a 5xx is the server's own failure.
-        let is_access = line.contains(" HTTP/") && line.contains('"');
+        let is_access = is_access_line(line);
         if template.severity < Severity::Error && (is_access || template.severity == Severity::Info && !persistent) {
             return None;
         }
@@ -146,7 +148,12 @@ fn course(
     let from_start = started.is_none()
         || world.in_window(started)
         || seconds(started, digest.first_at).is_some_and(|gap| gap < 60.0);
-    (if from_start { Course::FromStart } else { Course::Chronic }, first.at)
+    let reaches_back = seconds(Some(world.scope.window.start), digest.first_at).is_some_and(|gap| gap < 600.0);
+    match (from_start, reaches_back) {
+        (true, _) => (Course::FromStart, first.at),
+        (false, true) => (Course::Chronic, first.at),
+        (false, false) => (Course::Unknown, first.at),
+    }
 }
 
 /// A few failures while its peers start are usual. If successes followed and have stopped, that is when it went wrong.
@@ -196,7 +203,13 @@ fn is_ongoing(
         return silence <= (4.0 * mean_interval(template)).max(45.0) || unrefuted && silence < 600.0;
     }
     let fresh = silence < if course == Course::New { 300.0 } else { 60.0 };
-    template.severity == Severity::Fatal || failure.is_some_and(|failure| failure.is_grave() || unrefuted && fresh)
+    // Ordinary work can go on after a part of the program has died, so it takes time too to refute a grave line.
+    let stands = unrefuted || silence < 600.0;
+    match (template.severity == Severity::Fatal, failure) {
+        (is_fatal, Some(failure)) if failure.is_grave() => is_fatal || stands,
+        (true, None) => stands,
+        (_, failure) => failure.is_some() && unrefuted && fresh,
+    }
 }
 
 /// The log's commonest line ended with this error and has not come back.

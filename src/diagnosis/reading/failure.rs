@@ -234,7 +234,6 @@ const PHRASES: &[(Failure, &[&str])] = &[
             "no route to host",
             "communications link failure",
             "could not be established",
-            "broken pipe",
             "unreachable",
             "connection reset",
             "econnreset",
@@ -258,7 +257,7 @@ const HARMLESS: &[&str] = &[
     "telemetry",
     "otlp",
     "otel",
-    " spans",
+    "spans",
     "trace export",
     "traces",
     "tracing",
@@ -290,6 +289,8 @@ const HARMLESS: &[&str] = &[
     "due to user request",
     "was declined",
     "aborted connection",
+    "tls handshake error from",
+    "jwt",
 ];
 
 impl Failure {
@@ -324,9 +325,19 @@ impl Failure {
     }
 }
 
+/// The signs count only as words of their own: not the "otel" of "hotel", nor the "Optional" of a class name.
 pub fn sounds_harmless(line: &str) -> bool {
     let line = line.to_ascii_lowercase();
-    HARMLESS.iter().any(|word| line.contains(word))
+    let starts_a_word = |at: usize| {
+        !line[..at].ends_with(|before: char| before.is_alphanumeric() || before == '.') && !line[..at].ends_with("no ")
+    };
+    HARMLESS.iter().any(|sign| line.match_indices(sign).any(|(at, _)| starts_a_word(at)))
+        || ["opentelemetry", "clientabortexception", "routingerror"].iter().any(|name| line.contains(name))
+}
+
+/// A server's record of its own reply, which names no one that it called.
+pub fn is_access_line(line: &str) -> bool {
+    line.contains(" HTTP/") && line.contains('"') && !line.contains("upstream")
 }
 
 /// An HTTP status, where the word before it says that it is one.

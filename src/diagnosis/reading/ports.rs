@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::object::{Container, Port};
-use crate::evidence::text::list;
+use crate::evidence::text::{code, list};
 use crate::evidence::{LogStream, Severity};
 
 /// A program says where it listens as it starts.
@@ -71,6 +71,13 @@ fn announced(workload: &Workload, container: &str) -> Vec<u16> {
         })
         .filter(|port| *port >= 80)
         .collect()
+}
+
+pub fn port_name(port: &Port) -> String {
+    match port {
+        Port::Number(number) => number.to_string(),
+        Port::Name(name) => code(name),
+    }
 }
 
 pub fn port_list(ports: &BTreeSet<u16>) -> String {

@@ -192,7 +192,11 @@ impl World<'_> {
 
     /// The workloads that are set up to call a Service, other than its own.
     pub fn callers<'w>(&'w self, service: &'w ObjectRef) -> impl Iterator<Item = (&'w Workload<'w>, &'w Dependency)> {
-        let others = self.workloads().filter(|caller| caller.desired() > 0 || caller.is_batch());
+        let others = self
+            .users(service)
+            .iter()
+            .filter_map(|user| self.workload(user))
+            .filter(|caller| caller.desired() > 0 || caller.is_batch());
         others
             .filter_map(|caller| {
                 Some((caller, caller.dependencies.iter().find(|each| each.target.id() == Some(service))?))

@@ -4,14 +4,14 @@ mod dependencies;
 mod history;
 mod workload;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
 
 pub use dependencies::{Dependency, Target};
 pub use workload::{Instance, Workload};
 
-use crate::evidence::object::{Event, Pod, Service, Typed, View, has_labels};
+use crate::evidence::object::{Event, Labels, Pod, Service, Typed, View, has_labels};
 use crate::evidence::{Change, Facts, Kind, LogStream, Object, ObjectRef, Scope, Series, Signal, Span};
 
 pub struct World<'a> {
@@ -24,6 +24,10 @@ pub struct World<'a> {
     children: HashMap<ObjectRef, Vec<&'a Object>>,
     /// For each Service, the workloads whose pods it selects.
     backends: HashMap<ObjectRef, Vec<ObjectRef>>,
+    /// For each workload, the Services that select its pods.
+    services: HashMap<ObjectRef, Vec<View<'a, Service>>>,
+    /// For each Service, host, ConfigMap, Secret and claim, the workloads that are set up to call or use it.
+    users: HashMap<ObjectRef, Vec<ObjectRef>>,
     /// Services and pods.
     by_ip: HashMap<&'a str, &'a ObjectRef>,
     /// Newest first.
@@ -40,6 +44,8 @@ impl<'a> World<'a> {
             events: HashMap::new(),
             children: HashMap::new(),
             backends: HashMap::new(),
+            services: HashMap::new(),
+            users: HashMap::new(),
             by_ip: HashMap::new(),
             changes: BTreeMap::new(),
         };
@@ -98,19 +104,43 @@ impl<'a> World<'a> {
     }
 
     fn link_services(&mut self) {
-        for service in self.all::<Service>(Kind::Service).filter(|service| !service.spec.selector.is_empty()) {
-            let selected = |workload: &&Workload| {
-                let pods = workload.pods.iter().filter(|pod| pod.is_live()).map(|pod| &pod.meta().labels);
-                workload.labels().into_iter().chain(pods).any(|labels| has_labels(labels, &service.spec.selector))
-            };
-            let backends = self.workloads_in(service.id().namespace.as_deref()).filter(selected);
-            self.backends.insert(service.id().clone(), backends.map(|workload| workload.id.clone()).collect());
+        let mut by_label: HashMap<_, Vec<(&ObjectRef, &Labels)>> = HashMap::new();
+        for workload in self.workloads.values() {
+            let pods = workload.pods.iter().filter(|pod| pod.is_live()).map(|pod| &pod.meta().labels);
+            let variants: BTreeSet<&Labels> = workload.labels().into_iter().chain(pods).collect();
+            for (labels, label) in
+                variants.into_iter().flat_map(|labels| labels.iter().map(move |label| (labels, label)))
+            {
+                by_label.entry((workload.id.namespace.as_ref(), label)).or_default().push((&workload.id, labels));
+            }
+        }
+        for service in self.all::<Service>(Kind::Service) {
+            let selector = &service.body.spec.selector;
+            let holders =
+                |label| by_label.get(&(service.id().namespace.as_ref(), label)).map_or(&[][..], Vec::as_slice);
+            let fewest = selector.iter().map(holders).min_by_key(|holders| holders.len()).unwrap_or_default();
+            let mut backends: Vec<_> =
+                fewest.iter().filter(|(_, labels)| has_labels(labels, selector)).map(|(id, _)| (*id).clone()).collect();
+            backends.dedup();
+            backends.iter().for_each(|backend| self.services.entry(backend.clone()).or_default().push(service));
+            self.backends.insert(service.id().clone(), backends);
         }
     }
 
     fn link_dependencies(&mut self) {
         let all: Vec<_> = self.workloads().map(|workload| dependencies::of(self, workload)).collect();
-        self.workloads.values_mut().zip(all).for_each(|(workload, dependencies)| workload.dependencies = dependencies);
+        for (workload, dependencies) in self.workloads.values_mut().zip(all) {
+            let called = dependencies.iter().filter_map(|dependency| dependency.target.id().cloned());
+            let used = workload
+                .spec()
+                .into_iter()
+                .flat_map(|spec| spec.uses())
+                .map(|(kind, name)| workload.id.sibling(kind, name));
+            for object in called.chain(used).collect::<BTreeSet<_>>() {
+                self.users.entry(object).or_default().push(workload.id.clone());
+            }
+            workload.dependencies = dependencies;
+        }
     }
 
     /// The workload that a series is about.
@@ -250,11 +280,19 @@ impl<'a> World<'a> {
     }
 
     /// The Services that select a workload's pods.
-    pub fn services_of(&self, workload: &ObjectRef) -> Vec<View<'a, Service>> {
-        let services = self.within::<Service>(Kind::Service, workload.namespace.as_deref());
-        services
-            .filter(|service| self.backends.get(service.id()).is_some_and(|backends| backends.contains(workload)))
-            .collect()
+    pub fn services_of(&self, workload: &ObjectRef) -> &[View<'a, Service>] {
+        self.services.get(workload).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn users(&self, object: &ObjectRef) -> &[ObjectRef] {
+        self.users.get(object).map_or(&[], Vec::as_slice)
+    }
+
+    /// Neither asked about, nor made or changed lately. What is odd about such an object has been lived with.
+    pub fn is_old(&self, id: &ObjectRef) -> bool {
+        self.changes(id).is_empty()
+            && !self.scope.subjects.contains(id)
+            && self.get(id).is_some_and(|object| object.meta.creation_timestamp.is_some())
     }
 
     pub fn changes(&self, object: &ObjectRef) -> &[Change] {

@@ -12,6 +12,9 @@ use crate::evidence::text::{code, count};
 use crate::evidence::{Kind, LogDigest, LogStream, Object, ObjectRef, Observation, Series, Signal, Span, Witness};
 use crate::limits::CHANGE_WINDOW;
 
+/// A Job's retry that has run this long has got past what stopped the earlier try.
+const RETRY_PROVES_SECONDS: i64 = 180;
+
 pub struct Workload<'a> {
     pub id: ObjectRef,
     /// Absent when only its pods or logs were read.
@@ -58,7 +61,14 @@ impl<'a> Workload<'a> {
                 job.object.holds("Complete").is_none()
                     && (job.object.holds("Failed").is_none() || Some(job.id()) == last_ended)
             });
-            pod.status.phase == "Failed" && fresh && open
+            let is_retry = |other: &View<Pod>| {
+                let created = other.meta().creation_timestamp;
+                other.is_live()
+                    && other.is_ready()
+                    && created > pod.meta().creation_timestamp
+                    && world.age(created) > RETRY_PROVES_SECONDS
+            };
+            pod.status.phase == "Failed" && fresh && open && !self.pods.iter().rev().take(3).any(is_retry)
         };
         self.current = self.pods.iter().copied().filter(|pod| pod.is_live() || unresolved(pod)).collect();
     }

@@ -231,7 +231,7 @@ async fn an_outside_host_is_blamed_and_not_a_deploy_that_only_came_before() {
 async fn one_fatal_line_outweighs_chronic_errors() {
     let noise = |age: i64| if age % 30 == 0 { "ERROR thumbnail skipped".into() } else { format!("INFO served {age}") };
     let path = "logs/shop/web-r2-p/main.log";
-    web(json!({}), json!({})).log(path, noise).shows("Healthy", &["has logged this all along"]).await;
+    web(json!({}), json!({})).log(path, noise).shows("Healthy", &["as far back as was read"]).await;
     web(json!({}), json!({}))
         .log(path, |age| if age == 400 { "FATAL writer stopped: No space left on device".into() } else { noise(age) })
         .shows("Deployment/web", &["disk space"])
@@ -278,4 +278,54 @@ async fn what_was_not_read_is_never_called_healthy() {
     let typo = web(json!({}), json!({})).ask("what is wrong in namespace shoop?").await;
     assert_eq!(typo.verdict, Verdict::Inconclusive);
     assert!(typo.message.contains("Did you mean `shop`?"), "{}", typo.message);
+}
+
+#[tokio::test]
+async fn everyday_noise_is_not_an_incident() {
+    let path = "logs/shop/web-r2-p/main.log";
+    let at = |ages: &'static [i64], line: &'static str| {
+        move |age: i64| if ages.contains(&age) { line.into() } else { "INFO request done".to_owned() }
+    };
+    web(json!({}), json!({}))
+        .log(path, at(&[0, 150, 300], "ERROR order has no items"))
+        .shows("Healthy", &["too few"])
+        .await;
+    web(json!({}), json!({})).log(path, at(&[900], "FATAL password authentication failed")).shows("Healthy", &[]).await;
+    web(container(json!({"ports": [{"containerPort": 80}], "livenessProbe": {"httpGet": {"port": 81}}})), json!({}))
+        .event("Pod", "web-r2-p", "Unhealthy", "Liveness probe failed: context deadline exceeded")
+        .shows("Healthy", &[])
+        .await;
+    // Declaring ports is optional, and this Service has worked for days.
+    web(container(json!({"ports": [{"containerPort": 9090}]})), json!({}))
+        .service("web", json!({}))
+        .shows("Healthy", &[])
+        .await;
+}
+
+#[tokio::test]
+async fn a_word_that_only_holds_a_harmless_one_hides_nothing() {
+    web(json!({}), json!({}))
+        .failing("web", "hotel search failed: NullPointerException at java.util.Optional.get")
+        .shows("Deployment/web", &[])
+        .await;
+}
+
+#[tokio::test]
+async fn one_bad_secret_is_one_cause() {
+    let user = || container(json!({"envFrom": [{"secretRef": {"name": "db"}}]}));
+    let refused = "Access denied for user 'app'@'10.1.0.5'";
+    let scene =
+        web(user(), json!({})).workload("api", user(), json!({})).failing("web", refused).failing("api", refused);
+    assert_eq!(scene.shows("Secret/db", &["2 workloads"]).await.causes.len(), 1);
+}
+
+#[tokio::test]
+async fn a_container_that_dies_every_hour_is_at_risk_between_times() {
+    let exit = json!({"exitCode": 137, "reason": "OOMKilled", "startedAt": ago(8_000), "finishedAt": ago(4_000)});
+    let status =
+        json!({"restartCount": 50, "state": {"running": {"startedAt": ago(3_990)}}, "lastState": {"terminated": exit}});
+    let answer = web(limits("memory", "1Gi"), json!({"containerStatuses": [status]}))
+        .shows("Deployment/web", &["restarted 50 times"])
+        .await;
+    assert_eq!(answer.verdict, Verdict::AtRisk);
 }

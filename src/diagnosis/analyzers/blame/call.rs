@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::callee::Callee;
 use super::says;
-use super::siblings::{odd_setting, others_get_through};
+use super::siblings::{odd_setting, others_get_through, shared_failing_secret};
 use crate::diagnosis::action::Action;
 use crate::diagnosis::attribution::own_changes;
 use crate::diagnosis::finding::{Depth, Finding, Site};
@@ -219,6 +219,14 @@ pub fn credentials(world: &World, workload: &Workload, callee: Option<Callee>, o
     let moved = servers
         .map(|server| &server.id)
         .find(|id| was_changed(world, &finding, id) && !was_changed(world, &finding, &workload.id));
+    if let Some((secret, users)) = shared_failing_secret(world, workload).filter(|_| moved.is_none()) {
+        let summary = format!("{}, as do others of the {users} workloads that use {}", finding.summary, named(&secret));
+        let advice = format!("correct the credentials in {}, then restart everything that uses it", named(&secret));
+        return says(finding, &summary)
+            .suspecting([secret.clone()])
+            .advising(advice, Action::Edit(secret.clone()))
+            .blaming(secret);
+    }
     let object = moved.unwrap_or(&workload.id).clone();
     let sources =
         workload.spec().into_iter().flat_map(|spec| spec.uses()).map(|(kind, name)| workload.id.sibling(kind, name));

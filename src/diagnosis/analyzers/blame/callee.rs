@@ -2,10 +2,11 @@
 
 use super::Error;
 use crate::diagnosis::reading::address::{self, Address};
-use crate::diagnosis::reading::failure::Failure;
+use crate::diagnosis::reading::failure::{Failure, is_access_line};
 use crate::diagnosis::world::{Dependency, Target, Workload, World};
 use crate::evidence::object::{Port, Service, View};
 use crate::evidence::{Kind, ObjectRef, Observation, Witness};
+use crate::limits::DEPENDENCIES_PER_WORKLOAD;
 
 /// Words that give away the kind of server that an error came from, and that server's usual port.
 const SERVERS: [(&[&str], u16); 7] = [
@@ -31,7 +32,8 @@ pub struct Callee {
 }
 
 pub fn of(world: &World, workload: &Workload, error: Error, failure: Option<Failure>) -> Option<Callee> {
-    named(world, workload, error.gist, failure).or_else(|| inferred(world, workload, error.whole))
+    let guess = || inferred(world, workload, error.whole, failure).filter(|_| !is_access_line(error.gist));
+    named(world, workload, error.gist, failure).or_else(guess)
 }
 
 fn named(world: &World, workload: &Workload, line: &str, failure: Option<Failure>) -> Option<Callee> {
@@ -43,7 +45,15 @@ fn named(world: &World, workload: &Workload, line: &str, failure: Option<Failure
     let is_own_pod = |host: &str| {
         workload.pods.iter().any(|pod| pod.status.pod_ip.as_deref() == Some(host) || pod.id().name == host)
     };
-    let addresses = address::in_error(line, &is_known).into_iter().filter(|address| !is_own_pod(&address.host));
+    // A database that refuses a login names the client's address, not its own.
+    let is_client = |address: &Address| {
+        failure == Some(Failure::BadCredentials)
+            && address.port.is_none()
+            && (address::is_ip(&address.host) || address::is_local(&address.host))
+    };
+    let addresses = address::in_error(line, &is_known)
+        .into_iter()
+        .filter(|address| !is_own_pod(&address.host) && !is_client(address));
     let (target, address) =
         addresses.map(|address| (world.resolve(&workload.id, &address.host), address)).find(|(target, address)| {
             match target {
@@ -51,11 +61,7 @@ fn named(world: &World, workload: &Workload, line: &str, failure: Option<Failure
                 Target::Missing(_) => {
                     failure == Some(Failure::NameNotFound) || address.port.is_some() || configured(target)
                 }
-                // A database that refuses a login names the client's address, not its own.
-                Target::External(_) => {
-                    failure != Some(Failure::BadCredentials) || !address::is_ip(&address.host) || address.port.is_some()
-                }
-                Target::Unread(_) | Target::Local => true,
+                Target::External(_) | Target::Unread(_) | Target::Local => true,
             }
         })?;
     let is_set = |each: &Dependency| {
@@ -84,18 +90,24 @@ pub fn queue_peers(world: &World, workload: &Workload) -> Vec<ObjectRef> {
     let brokers =
         workload.dependencies.iter().filter(|each| each.address.port.is_some_and(|port| BROKER_PORTS.contains(&port)));
     let peers = brokers.filter_map(|broker| broker.target.id()).flat_map(|broker| world.callers(broker));
-    peers.map(|(peer, _)| peer.id.clone()).filter(|peer| *peer != workload.id).collect()
+    peers.map(|(peer, _)| peer.id.clone()).filter(|peer| *peer != workload.id).take(DEPENDENCIES_PER_WORKLOAD).collect()
 }
 
 /// Its one dependency; or the one of the kind that the error speaks of; or a Service of that kind nearby.
-fn inferred(world: &World, workload: &Workload, error: &str) -> Option<Callee> {
+fn inferred(world: &World, workload: &Workload, error: &str, failure: Option<Failure>) -> Option<Callee> {
     let port = server_port(error);
     let of_that_kind = |each: &&Dependency| {
         port.is_some()
             && (each.address.port == port
                 || matches!(each.target, Target::Service(_)) && world.has_port(&each.target, port))
     };
-    let only = workload.dependencies.first().filter(|_| workload.dependencies.len() == 1);
+    // A database does not answer in HTTP's terms.
+    let is_http = matches!(
+        failure,
+        Some(Failure::RateLimited | Failure::ServerError | Failure::WrongRoute | Failure::BadCredentials)
+    );
+    let could_be = |only: &&Dependency| !(is_http && only.address.port.is_some_and(is_store_port));
+    let only = workload.dependencies.first().filter(|_| workload.dependencies.len() == 1).filter(could_be);
     let service = || {
         let mut servers: Vec<_> = world
             .all::<Service>(Kind::Service)

@@ -11,9 +11,9 @@ use jiff::Timestamp;
 
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Site};
-use crate::diagnosis::reading::failure::Failure;
+use crate::diagnosis::reading::failure::{Failure, is_access_line};
 use crate::diagnosis::world::{Workload, World};
-use crate::evidence::{Kind, LogLine};
+use crate::evidence::{Kind, LogLine, ObjectRef};
 
 /// An error as a program wrote it.
 #[derive(Clone, Copy, Default)]
@@ -45,24 +45,19 @@ pub fn blame(world: &World, workload: &Workload, error: Error, onset: Option<Tim
         }
         Some(Failure::FilesExhausted) => says(own, "has run out of file descriptors")
             .advising("restart it for relief, then look for the leak", restart),
-        Some(failure) if is_own_limit(world, workload, failure) => call::overloaded(world, workload, failure, own),
+        Some(failure) if failure.is_overload() && failure != Failure::RateLimited && is_store(world, workload) => {
+            call::overloaded(world, workload, failure, own)
+        }
         failure => remote(world, workload, error, failure, own),
     }
 }
 
-/// It serves others and calls nobody, so what has run out is its own.
-fn is_own_limit(world: &World, workload: &Workload, failure: Failure) -> bool {
-    let calls_nobody = workload
-        .dependencies
-        .iter()
-        .all(|each| each.target.id().is_none_or(|id| world.behind(id).contains(&workload.id)));
-    let is_store = || {
-        world
-            .services_of(&workload.id)
-            .iter()
-            .any(|service| service.spec.ports.iter().any(|port| callee::is_store_port(port.port)))
-    };
-    failure.is_overload() && failure != Failure::RateLimited && calls_nobody && is_store()
+/// A database or broker that calls nobody, so whatever it reports is about itself or its clients.
+pub fn is_store(world: &World, workload: &Workload) -> bool {
+    let is_itself = |target: &ObjectRef| world.behind(target).contains(&workload.id);
+    let mut ports = world.services_of(&workload.id).iter().flat_map(|service| &service.body.spec.ports);
+    ports.any(|port| callee::is_store_port(port.port))
+        && workload.dependencies.iter().all(|each| each.target.id().is_none_or(is_itself))
 }
 
 fn remote(world: &World, workload: &Workload, error: Error, failure: Option<Failure>, own: Finding) -> Finding {
@@ -77,6 +72,7 @@ fn remote(world: &World, workload: &Workload, error: Error, failure: Option<Fail
         (Some(Failure::NameNotFound), callee) => dns::name_not_found(world, workload, callee, own),
         (Some(Failure::BadCredentials), callee) => call::credentials(world, workload, callee, own),
         (Some(failure), Some(callee)) => call::call_fails(world, workload, failure, &callee, own),
+        (Some(_), None) if is_access_line(error.gist) => says(own, "answers requests with server errors"),
         (Some(failure), None) => {
             let own = says(own, &format!("{} a dependency", call::verb(failure)))
                 .tentative()

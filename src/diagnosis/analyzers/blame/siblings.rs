@@ -10,7 +10,7 @@ use crate::diagnosis::wording::{names, quotes};
 use crate::diagnosis::world::{Workload, World};
 use crate::evidence::object::EnvVar;
 use crate::evidence::text::{clip, code};
-use crate::evidence::{Kind, ObjectRef, Witness};
+use crate::evidence::{Kind, ObjectRef, Severity, Witness};
 
 /// Enough to find agreement in, however large the namespace.
 const MOST_SIBLINGS: usize = 50;
@@ -127,6 +127,28 @@ pub fn missing_source(world: &World, workload: &Workload) -> Option<Difference> 
     let what =
         format!("its env has no reference to {kind} {}, which {count} healthy workloads beside it use", code(name));
     Some(Difference { what, advice: format!("take its variables from {kind} {} too", code(name)) })
+}
+
+/// A Secret whose other users are refused too, and how many use it.
+pub fn shared_failing_secret(world: &World, workload: &Workload) -> Option<(ObjectRef, usize)> {
+    let secrets = workload
+        .spec()?
+        .containers
+        .iter()
+        .flat_map(|container| container.uses())
+        .filter(|(kind, _)| *kind == Kind::Secret);
+    secrets.map(|(kind, name)| workload.id.sibling(kind, name)).find_map(|secret| {
+        let users = world.users(&secret);
+        let mut others =
+            users.iter().filter(|user| **user != workload.id).take(5).filter_map(|user| world.workload(user));
+        others.any(is_refused).then_some((secret, users.len()))
+    })
+}
+
+/// In this run or in the one that crashed.
+fn is_refused(workload: &Workload) -> bool {
+    let mut errors = workload.logs.iter().flat_map(|log| &log.tail).filter(|line| line.severity >= Severity::Warning);
+    errors.any(|line| Failure::of(&line.gist) == Some(Failure::BadCredentials))
 }
 
 /// The other callers of a Service, if they are active and none of them fails to reach it.
