@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use regex::{Captures, Regex};
 use serde::Deserialize;
+use serde_path_to_error::Segment;
 use serde_saphyr::PropertySyntax;
 
 use crate::env::Env;
@@ -58,8 +59,18 @@ impl Config {
         let variables = env.variables().iter().map(|(name, value)| (name.clone(), value.trim().to_owned()));
         // A snippet would show the lines around a mistake, and any credential on them.
         let options = serde_saphyr::options! { with_snippet: false, property_syntax: PropertySyntax::DockerCompose };
-        let config: Option<Self> =
-            serde_saphyr::from_str_with_options(&yaml, options.with_properties(variables.collect()))?;
+        let mut track = serde_path_to_error::Track::new();
+        let options = options.with_properties(variables.collect());
+        let config = serde_saphyr::with_deserializer_from_str_with_options(&yaml, options, |yaml| {
+            Option::<Self>::deserialize(serde_path_to_error::Deserializer::new(yaml, &mut track))
+        });
+        let config = config.map_err(|error| {
+            let problem = error.to_string().replace("expected mapping start", "expected keys below it, not one value");
+            match track.path() {
+                path if path.iter().any(|step| matches!(step, Segment::Map { .. })) => anyhow!("`{path}`: {problem}"),
+                _ => anyhow!(problem),
+            }
+        })?;
         Ok(config.unwrap_or_default())
     }
 }

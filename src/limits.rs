@@ -328,8 +328,6 @@ pub const RESERVED_OUTPUT_TOKENS: u64 = 2_000;
 pub const HISTORY_BYTES: usize = 64_000;
 /// A question or an answer, once its turn is abridged.
 pub const REMEMBERED_CHARS: usize = 2_000;
-/// A longer reply that cites nothing and names nothing in the cluster is not shown.
-pub const UNCITED_REPLY_BYTES: usize = 400;
 pub const OVERFLOW_RETRIES: usize = 4;
 pub const SHRUNK_RESULT_BYTES: usize = 600;
 pub const SHRUNK_BRIEFING_BYTES: usize = 1_500;

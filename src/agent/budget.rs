@@ -56,6 +56,10 @@ pub(super) struct Reservation {
 pub enum Refusal {
     #[error("the model budget is used up (`investigation.budget.{0}`)")]
     UsedUp(&'static str),
+    #[error(
+        "one request reserves {needed} before it is sent, so set `investigation.budget.{setting}` to more than that"
+    )]
+    TooSmall { setting: &'static str, needed: String },
     #[error("the model budget could not be checked, because the store failed")]
     Unknown(#[from] StoreError),
 }
@@ -80,6 +84,14 @@ impl Budget {
 
     pub(super) async fn reserve(&self, held: Spend) -> Result<Reservation, Refusal> {
         let at = Timestamp::now();
+        let too_small = self.counters(at, held).into_iter().find(|each| (1..each.amount).contains(&each.limit));
+        if let Some(Counter { setting, .. }) = too_small {
+            let needed = match setting.ends_with("usd") {
+                true => format!("${:.2}", (held.usd * 100.0).ceil() / 100.0),
+                false => format!("{} tokens", held.tokens),
+            };
+            return Err(Refusal::TooSmall { setting, needed });
+        }
         let mut used_up = None;
         for counter in self.counters(at, held) {
             if self.store.add(&counter.key, counter.amount, COUNTER_LIFETIME).await? > counter.limit {

@@ -39,6 +39,10 @@ impl Transcript {
         cited_ids(&serde_json::to_string(&self.exchange).unwrap_or_default())
     }
 
+    pub(super) fn said(&self) -> [String; 2] {
+        [self.question.clone(), self.answer.clone()]
+    }
+
     /// Leaves only the question and the answer.
     pub fn abridge(&mut self) {
         self.exchange = None;

@@ -11,6 +11,7 @@ pub mod skills;
 mod statement;
 pub mod tools;
 mod verify;
+mod wording;
 
 pub use briefing::Briefing;
 pub use conversation::{Exchange, Transcript};

@@ -9,6 +9,7 @@ use super::briefing::Briefing;
 use super::skills::mentions;
 use super::statement::Statement;
 use super::verify::{Corpus, Draft, Standing, cited_ids};
+use super::wording;
 use crate::diagnosis::{Cause, Confidence, Verdict};
 use crate::evidence::text::{clip_markdown, one_line};
 use crate::evidence::{EvidenceId, Kind, Ledger, Name, ObjectRef};
@@ -38,10 +39,7 @@ pub fn reconcile(
     }
     let Conclusion { mut verdict, mut causes, .. } = by_code;
     let is_new = |cause: &CitedCause| !shown.iter().any(|each| each.object == cause.object);
-    if standing == Standing::Uncited && (!briefing.is_follow_up || causes.first().is_some_and(is_new)) {
-        let message = format!("{}\n\n**The model adds, citing no evidence:**\n{message}", by_code.message);
-        return Conclusion { verdict, causes, message, postmortem };
-    }
+    let goes_below = standing == Standing::Uncited && (!briefing.is_follow_up || causes.first().is_some_and(is_new));
 
     let answer = Reading { cited: cited_ids(&message), message: &message, briefing };
     let findings: Vec<_> = briefing.diagnosis.causes.iter().zip(causes.clone()).collect();
@@ -83,13 +81,14 @@ pub fn reconcile(
     let differs = denies || (named.is_some() && agreed != Some(0));
     let mut notes = Vec::new();
     for (rank, (cause, cited)) in findings.iter().enumerate() {
+        let is_denied = agreed != Some(rank) && answer.denies(cause, ledger);
+        let differs = differs || is_denied;
         let must_show = if rank == 0 && (differs || standing == Standing::Uncited) {
             cause.confidence > Confidence::Low
         } else {
             cause.confidence == Confidence::High
-                && is_new(cited)
                 && agreed != Some(rank)
-                && !answer.covers(cause, ledger)
+                && (is_denied || is_new(cited) && !answer.covers(cause, ledger))
         };
         if must_show && notes.len() < 3 {
             let lead = if rank == 0 && differs { "Inquest's own checks differ" } else { "Inquest's own checks find" };
@@ -98,7 +97,24 @@ pub fn reconcile(
     }
     let with_notes =
         |text: &str| [text].into_iter().chain(notes.iter().map(String::as_str)).collect::<Vec<_>>().join("\n\n");
-    Conclusion { verdict, causes, message: with_notes(&message), postmortem: postmortem.as_deref().map(with_notes) }
+    let message = match standing {
+        _ if goes_below => format!("{}\n\n**The model adds, citing no evidence:**\n{message}", by_code.message),
+        Standing::Uncited => with_notes(&format!("{message}\n\n_This reply cites no evidence._")),
+        _ => with_notes(&message),
+    };
+    Conclusion { verdict, causes, message, postmortem: postmortem.as_deref().map(with_notes) }
+}
+
+/// The evidence of the cause's key line, or all its evidence if it has no such line.
+fn key_evidence(cause: &Cause, ledger: &mut Ledger) -> Vec<EvidenceId> {
+    cause.quote.as_ref().map_or(&cause.evidence, |line| &line.evidence).iter().map(|each| ledger.cite(each)).collect()
+}
+
+fn quotes_key_line(text: &str, cause: &Cause) -> bool {
+    let mut spans = text.split('`').skip(1).step_by(2).filter(|span| span.contains(' '));
+    cause.quote.as_ref().is_some_and(|line| {
+        Corpus::new([text]).holds(&line.text) || spans.any(|span| Corpus::new([&*line.text]).holds(span))
+    })
 }
 
 /// The model's message, read for what it blames.
@@ -109,17 +125,20 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// Whether the message tells of this cause: it quotes its key line, or names its object and rests on its evidence.
+    /// Whether the message tells of this cause: it quotes its key line, or cites that line and names what is broken.
     fn covers(&self, cause: &Cause, ledger: &mut Ledger) -> bool {
-        let claims = [&cause.quote, &cause.change].into_iter().flatten().flat_map(|claim| &claim.evidence);
-        let shares_evidence = cause.evidence.iter().chain(claims).any(|each| self.cited.contains(&ledger.cite(each)));
-        let key_line = cause.quote.as_ref().map(|quote| &*quote.text);
+        let cites_key = key_evidence(cause, ledger).iter().any(|id| self.cited.contains(id));
         let cited = Corpus::new(self.cited.iter().filter_map(|id| ledger.get(*id)).map(|each| &*each.text));
-        let cites_line = key_line.is_some_and(|line| cited.holds(line));
-        let mut spans = self.message.split('`').skip(1).step_by(2).filter(|span| span.contains(' '));
-        let quotes_line = key_line.is_some_and(|line| Corpus::new([self.message]).holds(line))
-            || spans.any(|span| Corpus::new(key_line).holds(span));
-        quotes_line || (mentions(self.message, &cause.object.name) && (shares_evidence || cites_line))
+        let cites_line = cites_key || cause.quote.as_ref().is_some_and(|line| cited.holds(&line.text));
+        let names_it = cause.workload.iter().chain([&cause.object]).any(|id| mentions(self.message, &id.name));
+        quotes_key_line(self.message, cause) || (names_it && cites_line)
+    }
+
+    fn denies(&self, cause: &Cause, ledger: &mut Ledger) -> bool {
+        let key = key_evidence(cause, ledger);
+        wording::denies(self.message, &cause.object.name, |clause| {
+            quotes_key_line(clause, cause) || cited_ids(&clause.to_uppercase()).iter().any(|id| key.contains(id))
+        })
     }
 
     /// The object in "the cause is …".

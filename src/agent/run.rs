@@ -48,8 +48,8 @@ pub enum Unanswered {
     Model(ModelError),
     #[error("the model said it had no access, without reading anything")]
     Declined,
-    #[error("the model's reply was not based on the evidence")]
-    Unfounded,
+    #[error("the model's reply was garbled")]
+    Garbled,
 }
 
 impl Run<'_> {
@@ -63,6 +63,7 @@ impl Run<'_> {
         let tools = self.stop.run_until_cancelled(self.toolbox.specs()).await.ok_or(Unanswered::Stopped)?;
         let mut window = self.window_bytes();
         let briefing = self.briefing.write(limits::BRIEFING_BYTES.min(window / 2), &mut effort.ledger);
+        let said: Vec<String> = earlier.iter().flat_map(|transcript| transcript.said()).collect();
         let mut conversation = Conversation::new(self.model.name(), &system, &tools, earlier);
         conversation.push(Message::User(briefing));
 
@@ -82,7 +83,7 @@ impl Run<'_> {
             let bytes = conversation.bytes();
             let messages = conversation.messages();
             let request = Request { system: &system, tools: &tools, messages: &messages, cache_key: self.thread };
-            let turn = match self.request(request, bytes, deadline, &mut effort.usage).await {
+            let mut turn = match self.request(request, bytes, deadline, &mut effort.usage).await {
                 Ok(turn) => turn,
                 Err(Unanswered::Model(ModelError::ContextOverflow)) if overflows < limits::OVERFLOW_RETRIES => {
                     overflows += 1;
@@ -94,7 +95,11 @@ impl Run<'_> {
             steps_left -= 1;
 
             if turn.calls.is_empty() {
-                let draft = Verifier::new(self.briefing, effort).check(&turn.text);
+                let draft = {
+                    let verifier = Verifier::new(self.briefing, effort, &said);
+                    turn.text = verifier.redact(&turn.text);
+                    verifier.check(&turn.text)
+                };
                 conversation.push(Message::Assistant(turn));
                 match first_draft.take() {
                     Some(first) if draft.standing < Standing::Cited && draft.standing <= first.standing => {

@@ -13,6 +13,9 @@ use crate::evidence::{Facts, Name, Redacted, Redactor, Scope};
 use crate::limits;
 
 const FILE_NAME: &str = "SKILL.md";
+const PASSPORT_NAMES: [&str; 2] = ["passport", "cluster-passport"];
+/// How many folders down a misplaced file is still noticed.
+const SEARCH_DEPTH: usize = 4;
 
 #[derive(Default)]
 pub struct Skills {
@@ -55,9 +58,12 @@ impl Skills {
     /// A path that cannot be read is an error. A bad file is skipped, so that one typo does not take the bot down.
     pub fn load(paths: &[PathBuf], redactor: &Redactor) -> anyhow::Result<Self> {
         let (mut by_name, mut skipped) = (BTreeMap::new(), Vec::new());
-        let mut seen = BTreeSet::new();
+        let (mut seen, mut misplaced) = (BTreeSet::new(), Vec::new());
         for path in paths {
-            let files = skill_files(path).with_context(|| format!("cannot read the skills in {}", path.display()))?;
+            let files = skill_files(path, SEARCH_DEPTH)
+                .with_context(|| format!("cannot read the skills in {}", path.display()))?;
+            let (files, too_deep): (Vec<_>, Vec<_>) =
+                files.into_iter().partition(|file| file.ancestors().take(3).any(|folder| folder == path));
             if files.is_empty() {
                 skipped.push(format!("{} holds no {FILE_NAME} or NAME/{FILE_NAME}", path.display()));
             }
@@ -73,6 +79,11 @@ impl Skills {
                     }
                 }
             }
+            misplaced.extend(too_deep);
+        }
+        for file in misplaced.iter().filter(|file| seen.insert(file.canonicalize().unwrap_or(file.to_path_buf()))) {
+            skipped
+                .push(format!("{}: it is nested too deep. Move its folder up, or add it to the paths", file.display()));
         }
         skipped.iter().for_each(|reason| tracing::warn!("skill skipped: {reason}"));
         Ok(Self { skills: by_name.into_values().collect(), skipped })
@@ -137,24 +148,31 @@ impl Skills {
 
 impl Skill {
     pub fn is_passport(&self) -> bool {
-        ["passport", "cluster-passport"].contains(&&*self.name)
+        PASSPORT_NAMES.contains(&&*self.name)
     }
 
     fn read(file: &Path, redactor: &Redactor) -> anyhow::Result<Self> {
         ensure!(fs::metadata(file)?.len() <= limits::SKILL_FILE_BYTES, "it is over {} bytes", limits::SKILL_FILE_BYTES);
-        let text = crate::file::read_text(file)?;
-        let mut lines = text.trim_start().lines();
+        let mut text = crate::file::read_text(file)?.replace("\r\n", "\n").replace('\r', "\n");
+        let folder = || std::path::absolute(file).ok()?.parent()?.file_name()?.to_str().map(str::to_owned);
         let is_rule = |line: &str| line.trim_end() == "---";
-        ensure!(lines.next().is_some_and(is_rule), "it must start with a `---` line, then `description:`");
-        let lines: Vec<&str> = lines.collect();
+        if !text.trim_start().lines().next().is_some_and(is_rule) {
+            ensure!(
+                folder().is_some_and(|name| PASSPORT_NAMES.contains(&&*normalize(&name))),
+                "it must start with three lines: `---`, `description: WHEN TO USE IT` and `---`"
+            );
+            text.insert_str(0, "---\ndescription: About this cluster\n---\n");
+        }
+        let lines: Vec<&str> = text.trim_start().lines().skip(1).collect();
         let Some(end) = lines.iter().position(|line| is_rule(line)) else {
             bail!("its front matter has no closing `---`")
         };
         // The blank line stands for the opening rule, so that errors give the file's own line numbers.
-        let front: FrontMatter = serde_saphyr::from_str(&format!("\n{}\n", lines[..end].join("\n")))?;
+        let yaml: Vec<String> = lines[..end].iter().map(|line| quote_description(line)).collect();
+        let front: FrontMatter =
+            serde_saphyr::from_str(&format!("\n{}\n", yaml.join("\n"))).context("its front matter is not valid")?;
         ensure!(!front.description.trim().is_empty(), "its description is empty");
 
-        let folder = || std::path::absolute(file).ok()?.parent()?.file_name()?.to_str().map(str::to_owned);
         let name = front.name.filter(|name| !name.trim().is_empty()).or_else(folder).context("it needs a name")?;
         let queries = front.queries.into_iter().flatten().flatten();
         let queries = queries.map(|(tool, arguments)| {
@@ -177,8 +195,18 @@ impl Skill {
     }
 }
 
-/// The file itself, or `SKILL.md` and `NAME/SKILL.md` under a folder.
-fn skill_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
+/// People write `description: Use when: …`, which YAML takes only in quotes.
+fn quote_description(line: &str) -> String {
+    match line.strip_prefix("description:").map(str::trim) {
+        Some(text) if text.contains(": ") && !text.starts_with(['"', '\'', '|', '>']) => {
+            format!("description: '{}'", text.replace('\'', "''"))
+        }
+        _ => line.into(),
+    }
+}
+
+/// The file itself, or each `SKILL.md` down to `depth` folders under a folder.
+fn skill_files(path: &Path, depth: usize) -> std::io::Result<Vec<PathBuf>> {
     if path.is_file() {
         return Ok(vec![path.into()]);
     }
@@ -186,8 +214,9 @@ fn skill_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     // A mounted ConfigMap keeps its real files in folders named like `..data`.
     folders.retain(|folder| !folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"..")));
     folders.sort();
-    folders.insert(0, path.into());
-    Ok(folders.into_iter().map(|folder| folder.join(FILE_NAME)).filter(|file| file.is_file()).collect())
+    let below = folders.iter().filter(|folder| depth > 0 && folder.is_dir());
+    let below = below.flat_map(|folder| skill_files(folder, depth - 1).unwrap_or_default());
+    Ok(Some(path.join(FILE_NAME)).filter(|file| file.is_file()).into_iter().chain(below).collect())
 }
 
 fn normalize(name: &str) -> String {

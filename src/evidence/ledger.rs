@@ -115,6 +115,10 @@ impl Ledger {
         self.redactor.redact_sparing(text, &self.accounts)
     }
 
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
     pub fn get(&self, id: EvidenceId) -> Option<&Evidence> {
         self.entries.binary_search_by_key(&id, |entry| entry.id).ok().map(|index| &self.entries[index])
     }

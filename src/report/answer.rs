@@ -1,9 +1,11 @@
 //! One answer, in the form that `ask --json` prints and every entry point delivers.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::{Cause, Confidence, Verdict};
-use crate::evidence::{Coverage, Evidence, EvidenceId, Ledger, ObjectRef};
+use crate::evidence::{Coverage, Evidence, EvidenceId, Ledger, ObjectRef, Outcome};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Answer {
@@ -57,10 +59,13 @@ pub struct CoverageRow {
 }
 
 impl CoverageRow {
-    /// One row for each source, topic and outcome, with the first detail given.
+    /// One row for each source, topic and outcome, with the first detail given. A topic is empty only if nothing was found.
     pub fn summarize(coverage: &[Coverage]) -> Vec<Self> {
+        let topic = |each: &Coverage| (each.source, each.read.topic().to_owned());
+        let found: BTreeSet<_> = coverage.iter().filter(|each| each.outcome == Outcome::Found).map(topic).collect();
         let mut rows: Vec<Self> = coverage
             .iter()
+            .filter(|each| each.outcome != Outcome::Empty || !found.contains(&topic(each)))
             .map(|each| Self {
                 source: each.source.into(),
                 read: each.read.topic().into(),

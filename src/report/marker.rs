@@ -46,7 +46,7 @@ pub fn split(answer: &str) -> (String, Option<String>) {
     ((*message).to_owned(), Some(postmortem).filter(|text| !text.is_empty()))
 }
 
-/// What stands before and after the marker, unless the line only quotes it.
+/// What stands before and after the marker, unless the line only quotes it or speaks of it.
 fn divide(line: &str) -> Option<(&str, &str)> {
     let found = WRITTEN.find(line)?;
     let (before, after) = (line.get(..found.start())?, line.get(found.end()..)?);
@@ -56,7 +56,9 @@ fn divide(line: &str) -> Option<(&str, &str)> {
     }
     let is_quoted =
         before.trim_start().starts_with('>') || ['`', '"'].iter().any(|mark| before.matches(*mark).count() % 2 == 1);
-    (!is_quoted).then_some((if is_decoration(before) { "" } else { before }, after))
+    let is_mid_sentence = before.trim_end().ends_with(|last: char| last.is_alphanumeric() || "(,'“«".contains(last))
+        && after.trim_start().starts_with(|next: char| next.is_lowercase() || ".,;?!)'”»".contains(next));
+    (!is_quoted && !is_mid_sentence).then_some((if is_decoration(before) { "" } else { before }, after))
 }
 
 struct Block<'a> {
@@ -180,6 +182,8 @@ mod tests {
             "log:\n```\nbefore\n@\nafter\n```",
             "it logged `GET /@ 404`",
             "> GET /@ 404",
+            "I will add the @ section if you ask. Next: fix it.",
+            "A draft would follow the line @.",
             "```\nx\n@\n```\nso\n```\nls\n```",
         ] {
             check(quoted, quoted, None);

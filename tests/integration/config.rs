@@ -40,3 +40,11 @@ fn a_mistake_is_named_with_its_line_and_no_other_text_of_the_file() {
         assert!(error.contains(expected) && error.contains("line 2") && !error.contains("sesame"), "{error}");
     }
 }
+
+#[test]
+fn a_value_in_place_of_a_section_is_named_by_its_key() {
+    for (yaml, key) in [("slack: xoxb-sesame", "`slack`"), ("sources: {splunk: sesame}", "`sources.splunk`")] {
+        let error = parse(yaml).unwrap_err();
+        assert!(error.contains(key) && error.contains("keys below it") && !error.contains("sesame"), "{error}");
+    }
+}

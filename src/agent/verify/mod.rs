@@ -2,26 +2,25 @@
 
 mod citations;
 mod commands;
+mod lead;
 mod passages;
 mod quotes;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 pub use citations::cited_ids;
 pub(super) use quotes::Corpus;
 
 use super::briefing::Briefing;
 use super::run::{Effort, Unanswered};
-use super::skills::mentions;
 use super::statement::Statement;
+use super::wording;
 use crate::evidence::text::{clip, code};
-use crate::evidence::{Kind, Ledger};
-use crate::limits;
+use crate::evidence::{Facts, Ledger};
 use crate::report::marker;
+use lead::Lead;
 use passages::Passage;
 
 const UNVERIFIED: &str = "(unverified: not in the evidence)";
@@ -40,9 +39,10 @@ pub struct Draft {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Standing {
     Declined,
-    Unfounded,
-    /// Short, or about this cluster, but with nothing to check it by.
+    Garbled,
+    /// It has nothing to check it by.
     Uncited,
+    /// It cites evidence that exists, or quotes it.
     Cited,
 }
 
@@ -50,7 +50,7 @@ impl Draft {
     pub(super) fn accept(self) -> Result<Self, Unanswered> {
         match self.standing {
             Standing::Declined => Err(Unanswered::Declined),
-            Standing::Unfounded => Err(Unanswered::Unfounded),
+            Standing::Garbled => Err(Unanswered::Garbled),
             Standing::Uncited | Standing::Cited => Ok(self),
         }
     }
@@ -67,13 +67,17 @@ struct Known<'a> {
     ledger: &'a Ledger,
     /// What sources returned, and what code concluded from it.
     evidence: Corpus,
-    /// What people wrote, which may be quoted but not as evidence.
+    /// All else that was read. It is large, so it is searched only for a quote that `evidence` lacks.
+    facts: &'a Facts,
+    swept: OnceCell<Corpus>,
+    /// What people and earlier answers said, which may be quoted but not as evidence.
     hearsay: Corpus,
     commands: Vec<&'a str>,
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(briefing: &'a Briefing<'a>, effort: &'a Effort) -> Self {
+    /// `earlier` holds the thread's questions and answers so far.
+    pub fn new(briefing: &'a Briefing<'a>, effort: &'a Effort, earlier: &[String]) -> Self {
         let (diagnosis, ledger) = (briefing.diagnosis, &effort.ledger);
         let causes = diagnosis.causes.iter();
         let claims = causes.clone().flat_map(|cause| [&cause.quote, &cause.change, &cause.impact]).flatten();
@@ -84,15 +88,38 @@ impl<'a> Verifier<'a> {
         let evidence = ledger.entries().iter().map(|each| &*each.text).chain(concluded).chain(gaps);
 
         let skills = briefing.skills.all().iter().map(|skill| &*skill.body);
-        let said = briefing.remarks.iter().map(String::as_str).chain([briefing.question]).chain(skills);
+        let earlier = earlier.iter().filter(|text| !text.contains(UNVERIFIED));
+        let said = briefing.remarks.iter().chain(earlier).map(String::as_str).chain([briefing.question]).chain(skills);
         let in_advice = causes.clone().flat_map(|cause| cause.next.advice.split('`').skip(1).step_by(2));
         let commands = causes.filter_map(|cause| cause.next.command.as_deref()).chain(in_advice);
         let commands = commands.flat_map(|command| command.split(" && ")).collect();
         Self {
             briefing,
             effort,
-            known: Known { ledger, evidence: Corpus::new(evidence), hearsay: Corpus::new(said), commands },
+            known: Known {
+                ledger,
+                evidence: Corpus::new(evidence),
+                facts: briefing.facts,
+                swept: OnceCell::new(),
+                hearsay: Corpus::new(said),
+                commands,
+            },
         }
+    }
+
+    /// What the model was shown is no secret, be it a Secret's name or who made a change.
+    pub fn redact(&self, answer: &str) -> String {
+        let Known { ledger, facts, commands, .. } = &self.known;
+        let was_shown = |value: &str| {
+            ledger
+                .entries()
+                .iter()
+                .map(|each| &*each.text)
+                .chain(commands.iter().copied())
+                .any(|text| text.contains(value))
+                || facts.objects.keys().any(|id| id.name == value)
+        };
+        ledger.redactor().redact_markdown(answer, was_shown).to_string()
     }
 
     pub fn check(&self, answer: &str) -> Draft {
@@ -101,46 +128,27 @@ impl<'a> Verifier<'a> {
         let mut faults = Vec::new();
         let message = self.known.mark(&message, &mut faults);
         let postmortem = postmortem.map(|text| self.known.mark(&text, &mut faults));
-        let standing = self.standing(&message, postmortem.as_deref(), &faults);
+        let standing = self.standing(&message, postmortem.as_deref());
         match standing {
             Standing::Declined => faults.push("You do have access: use the briefing and the tools.".into()),
-            Standing::Unfounded => faults.push("It cites no evidence. Cite it as [E1].".into()),
+            Standing::Garbled => faults.push("It is empty or garbled.".into()),
             Standing::Uncited | Standing::Cited => {}
         }
         Draft { message, postmortem, statement, standing, faults }
     }
 
-    fn standing(&self, message: &str, postmortem: Option<&str>, faults: &[String]) -> Standing {
-        static NO_ACCESS: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = "(?:n't|n’t|not|no|unable to|lack)(?: have)?(?: [a-z-]+){0,3} access|pas (?:d'|d’)?acc(?:è|e)s\
-                |(?:peux|puis) pas acc|kein(?:en)? zugriff|nicht zugreifen|no (?:tengo acceso|puedo acceder)\
-                |não tenho acesso|non ho accesso|нет доступа|无法访问|アクセスでき";
-            Regex::new(pattern).expect("the pattern is valid")
-        });
-        let lowercase = message.to_lowercase();
-        let is_cited = !cited_ids(if message.is_empty() { postmortem.unwrap_or_default() } else { message }).is_empty();
-        let names_something = self.names().any(|name| lowercase.contains(name) && mentions(&lowercase, name));
-        // Secrets really are out of its reach, so saying that is an answer.
-        let declines = NO_ACCESS.is_match(&lowercase) && !lowercase.contains("secret");
-        let is_short_reply = faults.is_empty() && (1..=limits::UNCITED_REPLY_BYTES).contains(&message.len());
-
-        if declines && !self.effort.calls.model_read_something() && !(is_cited && names_something) {
-            Standing::Declined
-        } else if is_garbled(message) {
-            Standing::Unfounded
-        } else if is_cited {
+    fn standing(&self, message: &str, postmortem: Option<&str>) -> Standing {
+        let text = if message.is_empty() { postmortem.unwrap_or_default() } else { message };
+        if text.is_empty() || is_garbled(text) {
+            Standing::Garbled
+        } else if cited_ids(text).iter().any(|id| self.known.ledger.get(*id).is_some()) || self.known.is_quoted_in(text)
+        {
             Standing::Cited
-        } else if names_something || postmortem.is_some() || is_short_reply {
-            Standing::Uncited
+        } else if wording::refuses(text, self.briefing.is_follow_up) && !self.effort.calls.model_read_something() {
+            Standing::Declined
         } else {
-            Standing::Unfounded
+            Standing::Uncited
         }
-    }
-
-    fn names(&self) -> impl Iterator<Item = &str> {
-        let objects = self.briefing.facts.objects.keys().filter(|id| id.kind != Kind::Event).map(|id| &*id.name);
-        let blamed = self.briefing.diagnosis.causes.iter().map(|cause| &*cause.object.name);
-        self.briefing.scope.namespaces.iter().map(|name| &**name).chain(blamed).chain(objects)
     }
 }
 
@@ -156,8 +164,8 @@ impl Known<'_> {
     fn mark(&self, text: &str, faults: &mut Vec<String>) -> String {
         let passages = passages::find(text);
         let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-        for (range, kept, false_ids) in citations::false_ones(text, &passages, self.ledger) {
-            faults.push(format!("{false_ids} does not exist."));
+        for (range, kept, false_ids) in citations::corrections(text, &passages, self.ledger) {
+            faults.extend(false_ids.iter().map(|id| format!("{id} does not exist.")));
             edits.push((range, kept));
         }
         for passage in &passages {
@@ -184,11 +192,33 @@ impl Known<'_> {
     }
 
     fn false_quote<'a>(&self, text: &str, passage: &'a Passage) -> Option<&'a str> {
-        let is_cited = quotes::is_cited(text, passage);
+        if passage.form == passages::Form::Prose {
+            return None;
+        }
+        let lead = Lead::of(text.get(..passage.range.start).unwrap_or_default());
+        let may_be_hearsay = lead.recalls() || !quotes::is_cited(text, passage);
         let is_a_query = |quote: &str| self.ledger.entries().iter().any(|each| *each.query == *quote);
-        quotes::claimed(text, passage).find(|quote| {
-            !(self.evidence.holds(quote) || is_a_query(quote) || (!is_cited && self.hearsay.holds(quote)))
+        quotes::claimed(text, passage, &lead).find(|quote| {
+            !(self.evidence.holds_reading(quote)
+                || is_a_query(quote)
+                || (may_be_hearsay && self.hearsay.holds(quote))
+                || self.was_read(quote))
         })
+    }
+
+    fn is_quoted_in(&self, text: &str) -> bool {
+        passages::find(text).iter().flat_map(quotes::telling).any(|quote| self.was_read(quote))
+    }
+
+    fn was_read(&self, quote: &str) -> bool {
+        let sweep = || {
+            let lines = self.facts.logs.values().flat_map(|digest| {
+                digest.templates.iter().flat_map(|template| [&template.first, &template.last]).chain(&digest.tail)
+            });
+            let manifests = self.facts.objects.values().map(|object| object.manifest.as_json());
+            Corpus::new(manifests.chain(lines.map(|line| &*line.text)))
+        };
+        self.evidence.holds(quote) || self.swept.get_or_init(sweep).holds(quote)
     }
 }
 

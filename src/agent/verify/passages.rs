@@ -71,8 +71,10 @@ pub fn find(answer: &str) -> Vec<Passage> {
 }
 
 fn in_prose(line: &str, range: Range<usize>, is_whole: bool, passages: &mut Vec<Passage>) {
-    static QUOTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""([^"]+)"|“([^”]+)”|«([^»]+)»|„([^“]+)“"#).expect("the pattern is valid"));
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""([^"]+)"|“([^”]+)”|«([^»]+)»|„([^“]+)“|\B['‘](\S(?:[^'’]|\b['’]\b)*)['’]\B"#)
+            .expect("the pattern is valid")
+    });
     let before = passages.len();
     // Quotes nest in log lines, so a block quote is taken whole unless marks enclose it.
     let block_quote = line.trim_start().strip_prefix('>').filter(|_| is_whole).map(str::trim);

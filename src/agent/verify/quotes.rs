@@ -1,5 +1,6 @@
 //! What an answer presents as quoted evidence, and whether the evidence holds it.
 
+use super::lead::{self, Lead};
 use super::passages::{Form, Passage};
 use super::{citations, commands};
 
@@ -20,6 +21,12 @@ impl Corpus {
             |text: &String| pieces.iter().try_fold(&**text, |rest, piece| Some(rest.split_once(piece)?.1)).is_some();
         self.0.iter().any(holds_all)
     }
+
+    /// A short reading such as `0/1 ready` may leave words out without saying so.
+    pub fn holds_reading(&self, quote: &str) -> bool {
+        let words: Vec<&str> = quote.split_whitespace().collect();
+        words.len() <= 3 && quote.contains(|each: char| each.is_ascii_digit()) && self.holds(&words.join("…"))
+    }
 }
 
 fn normalize(text: &str) -> String {
@@ -28,25 +35,56 @@ fn normalize(text: &str) -> String {
 }
 
 /// The lines of the passage that claim to be evidence. Names, settings, advice and turns of phrase do not.
-pub fn claimed<'a>(answer: &str, passage: &'a Passage) -> impl Iterator<Item = &'a str> {
-    let is_cited = is_cited(answer, passage);
-    let (applies, least_words) = match &passage.form {
-        Form::Prose => (false, 0),
-        Form::CodeBlock { language } => (["", "text", "txt", "log", "logs", "plaintext"].contains(&&**language), 3),
-        Form::CodeSpan => (true, 3),
-        Form::BlockQuote | Form::QuotationMarks => (true, 4),
-    };
-    let applies = applies && !is_advice_or_denial(answer.get(..passage.range.start).unwrap_or_default());
-    let is_prose = !passage.is_code();
+pub fn claimed<'a>(answer: &str, passage: &'a Passage, lead: &Lead) -> impl Iterator<Item = &'a str> {
+    const PLAIN: [&str; 6] = ["", "text", "txt", "log", "logs", "plaintext"];
+    const OUTPUT: [&str; 6] = ["json", "jsonl", "console", "shell-session", "output", "logfmt"];
+    let (is_cited, is_reported, applies) = (is_cited(answer, passage), lead.reports(), !lead.claims_nothing());
+    let is_phrase =
+        lead.coins_a_phrase() && !lead::is_named_as_output(answer.get(passage.range.end..).unwrap_or_default());
+    let is_introduced = is_cited && lead.introduces();
     passage.text.lines().filter(move |line| {
-        let words = line.split_whitespace().filter(|word| word.chars().any(char::is_alphanumeric)).count();
-        let is_quote = if reads_as_error(line) {
-            words >= if is_cited { 2 } else { least_words } && (is_cited || !is_prose || line.contains(':'))
-        } else {
-            is_cited && words >= least_words
+        let (words, is_error) = (count_words(line), reads_as_error(line));
+        let is_output = words >= 2 && (is_reported || is_error && is_cited);
+        let is_quote = match &passage.form {
+            Form::Prose => false,
+            Form::CodeBlock { language } if OUTPUT.contains(&&**language) => is_output,
+            Form::CodeBlock { language } if !PLAIN.contains(&&**language) => is_reported && is_error,
+            Form::CodeBlock { .. } | Form::CodeSpan => {
+                is_output
+                    || words >= 3 && (is_error || is_cited && !has_flags(line))
+                    || (is_cited || is_reported) && is_failure_reason(line)
+            }
+            Form::BlockQuote => is_output || words >= 4 && (is_cited || is_error && line.contains(':')),
+            Form::QuotationMarks => {
+                (is_output || words >= 3 && is_introduced) && !is_phrase || words >= 4 && is_error && line.contains(':')
+            }
         };
         applies && is_quote && !commands::is_command(line)
     })
+}
+
+/// The lines that say enough to count as a citation, if the evidence holds them.
+pub fn telling(passage: &Passage) -> impl Iterator<Item = &str> {
+    let lines = passage.text.lines().filter(|_| passage.form != Form::Prose);
+    lines.filter(|line| count_words(line) >= if reads_as_error(line) { 2 } else { 3 } && !commands::is_command(line))
+}
+
+fn count_words(line: &str) -> usize {
+    line.split([' ', '\t', '"']).filter(|word| word.chars().any(char::is_alphanumeric)).count()
+}
+
+/// As any program's command line has.
+fn has_flags(line: &str) -> bool {
+    line.split(' ').skip(1).any(|word| word.len() > 1 && word.starts_with('-'))
+}
+
+/// One word such as `OOMKilled` or `ImagePullBackOff`.
+fn is_failure_reason(word: &str) -> bool {
+    const PARTS: [&str; 9] =
+        ["Killed", "BackOff", "Err", "Evicted", "Failed", "Exceeded", "Exception", "Unschedulable", "NotReady"];
+    word.starts_with(char::is_uppercase)
+        && word.chars().all(char::is_alphabetic)
+        && PARTS.iter().any(|part| word.contains(part))
 }
 
 /// Whether a citation stands in the passage's sentence, or beside its block.
@@ -85,23 +123,4 @@ fn reads_as_error(text: &str) -> bool {
     ];
     let text = text.to_lowercase();
     SIGNS.iter().any(|sign| text.contains(sign))
-}
-
-/// "Set it to `…`" and "there is no `…`" do not say that the evidence holds it.
-fn is_advice_or_denial(before: &str) -> bool {
-    const LAST: [&str; 22] = [
-        "to", "set", "add", "use", "try", "for", "e.g", "like", "no", "not", "any", "nor", "without", "par", "ajouter",
-        "ajoutez", "aucun", "aucune", "sans", "kein", "keine", "sin",
-    ];
-    const OPENING: [&str; 9] =
-        ["next", "fix", "action", "actions", "mitigation", "correctif", "ensuite", "solution", "suggested"];
-    let line = before.trim_end().lines().next_back().unwrap_or_default().to_lowercase();
-    let mut words = line
-        .split_whitespace()
-        .map(|word| word.trim_matches(|each: char| !each.is_alphanumeric()))
-        .filter(|word| !word.is_empty());
-    let same_line = !before.trim_end_matches(' ').ends_with('\n') || line.ends_with(':');
-    same_line
-        && (words.clone().next_back().is_some_and(|word| LAST.contains(&word))
-            || words.next().is_some_and(|word| OPENING.contains(&word)))
 }

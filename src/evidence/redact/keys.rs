@@ -4,8 +4,28 @@ use super::scan::{ends_with_any_case, is_among, last_word};
 
 /// Every name that [`classify`] accepts holds one of these.
 pub const CUES: &[&str] = &[
-    "pass", "pwd", "_pw", "secret", "token", "key", "auth", "cred", "cookie", "sig", "salt", "cvv", "cvc", "card",
-    "jwt", "session", "sessid",
+    "pass",
+    "pwd",
+    "_pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "cookie",
+    "sig",
+    "salt",
+    "cvv",
+    "cvc",
+    "card",
+    "jwt",
+    "session",
+    "sessid",
+    "login",
+    "kennwort",
+    "wachtwoord",
+    "senha",
+    "contrasena",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,11 +36,26 @@ pub enum Holds {
     /// A scheme such as `Bearer`, then a credential.
     Authorization,
     Cookies,
+    /// A user, or `user:password`.
+    Login,
     /// A credential or the name of one: only a value that looks generated is hidden.
     Either,
 }
 
-const PASSWORDS: &[&str] = &["password", "passwords", "passwd", "passphrase", "passcode", "requirepass", "masterauth"];
+pub const PASSWORDS: &[&str] = &[
+    "password",
+    "passwords",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "requirepass",
+    "masterauth",
+    "motdepasse",
+    "passwort",
+    "kennwort",
+    "wachtwoord",
+    "contrasena",
+];
 const CREDENTIALS: &[&str] = &[
     "secret",
     "token",
@@ -169,7 +204,9 @@ pub fn classify(name: &str) -> Option<Holds> {
     let is_variable = || !name.bytes().any(|byte| byte.is_ascii_lowercase());
     if name.starts_with("checksum") {
         None
-    } else if ends_in(PASSWORDS) || is(&["pwd", "pw", "cvv", "cvc", "cardnumber", "dbpass", "sshpass"]) {
+    } else if ends_in(PASSWORDS)
+        || is(&["pwd", "pw", "cvv", "cvc", "cardnumber", "dbpass", "sshpass", "passe", "senha"])
+    {
         Some(Holds::Password)
     } else if is(&["pass"]) {
         // nginx has `proxy_pass`, and a bare `pass` is as often a test result or a round.
@@ -177,7 +214,11 @@ pub fn classify(name: &str) -> Option<Holds> {
             .filter(|_| is_variable() || !is_among(previous, &["proxy", "fastcgi", "uwsgi", "grpc", "by"]))
     } else if is(&["number"]) {
         is_among(previous, &["card"]).then_some(Holds::Password)
-    } else if ends_in(CREDENTIALS) {
+    } else if is(&["login", "userpass"]) {
+        Some(Holds::Login)
+    } else if is(&["id"]) && is_among(previous, &["session"]) {
+        Some(Holds::Credential)
+    } else if ends_in(CREDENTIALS) || is(&["cred"]) {
         let is_annotation = name.contains('/') && is(&["secret"]);
         Some(if is_annotation || is_among(previous, REFERRING) { Holds::Either } else { Holds::Credential })
     } else if is(&["key", "keys"]) {
@@ -193,9 +234,9 @@ pub fn classify(name: &str) -> Option<Holds> {
         Some(Holds::Authorization)
     } else if is(&["cookie", "cookies"]) {
         Some(Holds::Cookies)
-    } else if is(&["auth", "salt"]) && is_variable() || is(&["jsessionid", "phpsessid"]) {
+    } else if is(&["auth", "salt"]) && is_variable() || is(&["sessionid", "jsessionid", "sessid", "phpsessid"]) {
         Some(Holds::Credential)
-    } else if is(&["auth", "sig", "signature", "salt", "jwt", "tokens", "sessionid"]) {
+    } else if is(&["auth", "sig", "signature", "salt", "jwt", "tokens", "session"]) {
         Some(Holds::Either)
     } else {
         let mut earlier = std::iter::successors(Some(last_word(before)), |(rest, _)| Some(last_word(rest))).take(3);

@@ -87,6 +87,17 @@ impl Redactor {
         Redacted(spared.fold(self.mask(text).into_owned(), |text, account| text.replace(&*self.mask(account), account)))
     }
 
+    /// For prose, in which a value ends at its Markdown marks, and may be one that `is_public`.
+    pub fn redact_markdown(&self, text: &str, is_public: impl Fn(&str) -> bool) -> Redacted {
+        let values = find::secrets(text, &self.patterns).into_iter().filter_map(|found| {
+            let value =
+                text.get(found)?.trim_start_matches(['`', '*']).split('`').next()?.trim_end_matches(['*', '.', ',']);
+            let stays = value.is_empty() || value.starts_with(placeholder::PREFIX) || is_public(value);
+            (!stays).then(|| scan::span(text, value))
+        });
+        Redacted(self.placeholders.replace(text, &values.collect::<Vec<_>>(), text.len()))
+    }
+
     /// Redacts a manifest or any other JSON in place, using its structure: secret-looking keys, `name`/`value` pairs
     /// and argument lists.
     pub fn redact_json(&self, json: &mut serde_json::Value) {

@@ -199,7 +199,10 @@ impl Key<'_> {
             && !word.contains(['=', '/', ':']);
         let is_value = match self.holds {
             Holds::Password if is_directive => !is_prose(word),
-            Holds::Password => is_made_up && ends_with_any_case(self.name, "password") || is_alone && !is_word(word),
+            Holds::Password => {
+                let is_spelled_out = keys::PASSWORDS.iter().any(|name| ends_with_any_case(self.name, name));
+                is_made_up && is_spelled_out || is_alone && !is_word(word) || self.is_token(word)
+            }
             _ => self.is_token(word),
         };
         self.secret(word).filter(|_| is_value)

@@ -48,6 +48,12 @@ const PLACES: &[&str] = &[
     "<password>§</password>",
     "login failed with password: §",
     "the password is §",
+    "ERROR passwd § refused",
+    "mot_de_passe=§ passwort=§",
+    "GET /?session_id=§",
+    "SMTP_CRED=§",
+    "SMTP_LOGIN=mailer:§",
+    "- name: SMTP_LOGIN\n  value: mailer:§\n",
     "- name: DB_PASSWORD\n  value: §\n",
     r#"[{"name":"API_TOKEN","value":"§"}]"#,
     "EnvVar{Name:DB_PASSWORD,Value:§,ValueFrom:nil,}",
@@ -98,6 +104,7 @@ const NEEDED: &[&str] = &[
     "pod sk-learn-inference-7d9f8b6c5-x2kqp in asia-southeast1-a",
     r#"FATAL:  password authentication failed for user "app""#,
     "invalid token: expired",
+    "SMTP_LOGIN=mailer login=auth:8080/in last_login=2027-01-02T10:00:00Z login: system:anonymous",
     "token: signature is invalid",
     "API_KEY: environment variable is not set",
     "sh: line 3: DB_PASSWORD: unbound variable",
@@ -328,4 +335,12 @@ proptest! {
         let once = redacted_json(json!({"args": ["curl", text, "--token", text], "password": text}));
         prop_assert_eq!(redacted_json(once.clone()), once);
     }
+}
+
+#[test]
+fn markdown_keeps_its_marks_and_the_accounts_that_are_public() {
+    let text = "**ann@example.com** set `token=c0rrect-h0rse`, not bob@example.com.";
+    let expected =
+        text.replace("c0rrect-h0rse", &hidden("c0rrect-h0rse")).replace("bob@example.com", &hidden("bob@example.com"));
+    assert_eq!(*Redactor::default().redact_markdown(text, |value| value == "ann@example.com"), expected);
 }

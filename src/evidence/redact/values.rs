@@ -109,6 +109,7 @@ pub fn secret(holds: Holds, value: &str) -> Option<&str> {
     let is_secret = match holds {
         _ if is_harmless(value) => false,
         Holds::Password => true,
+        Holds::Login => return password_of_login(value),
         Holds::Credential | Holds::Authorization => {
             let is_count = is_number(value) && value.len() < 6;
             !is_count && !is_among(value, SCHEMES)
@@ -117,6 +118,14 @@ pub fn secret(holds: Holds, value: &str) -> Option<&str> {
         Holds::Either => looks_generated(value) || is_encoded_login(value),
     };
     is_secret.then_some(value)
+}
+
+/// Not the port of a host, nor part of a time or of a Kubernetes user's name.
+fn password_of_login(login: &str) -> Option<&str> {
+    let (user, password) = login.split_once(':')?;
+    let is_user = user.starts_with(char::is_alphabetic) && user.bytes().all(|byte| is_name(byte) || byte == b'@');
+    let is_port = password.split('/').next().is_some_and(|port| is_number(port) && port.len() <= 5);
+    secret(Holds::Password, password).filter(|_| is_user && user != "system" && !is_port && !password.starts_with(' '))
 }
 
 /// What follows `Bearer ` or the like, or else the whole value.

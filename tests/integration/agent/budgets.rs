@@ -14,6 +14,7 @@ async fn out_of_budget_the_diagnosis_is_given_and_names_the_setting() {
         thread.model_settings = "prices: {input: 3, output: 15}".into();
         let answer = thread.ask(&model, QUESTION).await;
         assert_diagnosis_stands(&answer, setting);
+        assert_eq!(answer.message.contains("one request reserves $0."), setting == "daily_usd", "{}", answer.message);
         assert!(model.requests().is_empty() && answer.postmortem.is_some());
     }
 }

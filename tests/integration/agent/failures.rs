@@ -19,7 +19,7 @@ async fn a_provider_that_keeps_failing_leaves_the_diagnosis() {
 async fn a_model_that_claims_no_access_does_not_replace_the_diagnosis() {
     for refusal in [
         "I don't have access to your Kubernetes cluster, so I cannot check shop.",
-        "Je n'ai pas accès au cluster [E1].",
+        "Je n'ai pas accès au cluster [E400].",
     ] {
         let model = scripted([Reply::text(refusal), Reply::text(refusal)]).await;
         let answer = Thread::new().ask(&model, QUESTION).await;
@@ -30,10 +30,9 @@ async fn a_model_that_claims_no_access_does_not_replace_the_diagnosis() {
 
 #[tokio::test]
 async fn nonsense_is_not_shown() {
-    let rambling: String = (0..90).map(|index| format!("word{index} ")).collect();
-    for nonsense in ["Once upon a time [E400].".into(), "cart [E1] ".repeat(60), rambling] {
+    for nonsense in ["cart [E1] ".repeat(60), "ca\u{fffd}rt \u{1}\u{fffd}".into()] {
         let model = scripted([Reply::text(&nonsense), Reply::text(&nonsense)]).await;
-        assert_diagnosis_stands(&Thread::new().ask(&model, QUESTION).await, "not based on the evidence");
+        assert_diagnosis_stands(&Thread::new().ask(&model, QUESTION).await, "reply was garbled");
     }
 }
 

@@ -67,12 +67,14 @@ fn a_bad_file_is_skipped_with_its_reason() {
         ("c", "---\ndescription: d\n"),
         ("d", "---\ndescription: d\nqueries: [{get_k8s_events: {}}]\n---\n"),
         ("good", "---\ndescription: d\n---\n"),
+        ("mac", "---\rdescription: Use when: it's down\r---\rText"),
+        ("passport", "The shop is ours."),
         ("too/deep", "---\ndescription: d\n---\n"),
     ]);
     let investigator = thread.investigator(None).unwrap();
     let skills = investigator.skills();
-    assert_eq!(skills.all().iter().map(|skill| &*skill.name).collect::<Vec<_>>(), ["good"]);
-    let reasons = ["must start with", "description", "no closing", "namespace is required"];
+    assert_eq!(skills.all().iter().map(|skill| &*skill.name).collect::<Vec<_>>(), ["good", "mac", "passport"]);
+    let reasons = ["must start with", "description", "no closing", "namespace is required", "nested too deep"];
     assert_eq!(skills.skipped().len(), reasons.len());
     for (skipped, reason) in skills.skipped().iter().zip(reasons) {
         assert!(skipped.contains("SKILL.md") && skipped.contains(reason), "{skipped}");
