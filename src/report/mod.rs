@@ -10,6 +10,7 @@ mod footer;
 pub mod marker;
 mod message;
 mod postmortem;
+mod timeline;
 
 pub use answer::{Answer, CitedCause, CoverageRow, Usage};
 pub use chart::chart;

@@ -3,6 +3,7 @@
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
 use super::message::{citations, cite, message, next_step, place};
+use super::timeline::around_timeline;
 use super::{Account, Checks, CoverageRow};
 use crate::diagnosis::{Cause, Claim, Diagnosis, Verdict};
 use crate::evidence::text::code;
@@ -97,44 +98,15 @@ pub fn updated_postmortem(
 
 /// Anyone's draft, with the thread's account in place of its timeline and the evidence it cites appended.
 pub fn complete_postmortem(draft: &str, account: &Account<'_>, ledger: &Ledger) -> String {
-    let headings: Vec<(HeadingLevel, usize)> = Parser::new(draft)
-        .into_offset_iter()
-        .filter_map(|(event, range)| {
-            if let Event::Start(Tag::Heading { level, .. }) = event { Some((level, range.start)) } else { None }
-        })
-        .collect();
-    // The draft is in the asker's language.
-    let is_timeline = |start: usize| {
-        let title = draft[start..].lines().next().unwrap_or_default().to_lowercase();
-        [
-            "timeline",
-            "chronolog",
-            "cronolog",
-            "línea de tiempo",
-            "linha do tempo",
-            "zeitlinie",
-            "zeitleiste",
-            "zeitlich",
-            "хронолог",
-            "时间线",
-            "タイムライン",
-        ]
-        .iter()
-        .any(|word| title.contains(word))
-    };
-    // A title may name a workload that is called "timeline".
-    let has_title = headings.len() > 1 && headings.first() == Some(&(HeadingLevel::H1, 0));
-    let own = headings.iter().position(|(_, start)| is_timeline(*start) && !(has_title && *start == 0));
-    let (before, after) = own.map_or((draft, ""), |index| {
-        let (level, start) = headings[index];
-        let end =
-            headings[index + 1..].iter().find(|(other, _)| *other <= level).map_or(draft.len(), |(_, start)| *start);
-        (&draft[..start], &draft[end..])
+    let (before, after) = around_timeline(draft);
+    let first_section = Parser::new(&before).into_offset_iter().find_map(|(event, range)| match event {
+        Event::Start(Tag::Heading { level, .. }) if range.start > 0 || level != HeadingLevel::H1 => Some(range.start),
+        _ => None,
     });
-    let first_section = headings.get(usize::from(has_title)).map(|(_, start)| *start).filter(|start| *start > 0);
-    let (opening, before) = first_section.and_then(|start| before.split_at_checked(start)).unwrap_or((before, ""));
+    let split = first_section.filter(|start| *start > 0).and_then(|start| before.split_at_checked(start));
+    let (opening, before) = split.unwrap_or((&before, ""));
     let (rulings, sections) = (account.rulings().unwrap_or_default(), account.sections());
-    let parts = [opening, &rulings, before, &sections, after].map(str::trim);
+    let parts = [opening, &rulings, before, &sections, &after].map(str::trim);
     with_evidence(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"), ledger)
 }
 

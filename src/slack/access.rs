@@ -6,6 +6,7 @@ use anyhow::ensure;
 
 use super::Settings;
 use super::api::{Identity, Person};
+use super::job::Sender;
 use crate::env::Env;
 use crate::evidence::Name;
 
@@ -70,12 +71,14 @@ impl Access {
         }
     }
 
-    /// `sent_from` is the workspace or organisation that the event gave for its sender.
-    pub fn admit_person(&self, person: &Person, sent_from: Option<&str>, bot: &Identity) -> Result<(), Refusal> {
-        let is_ours = |team: &str| team == bot.team_id || Some(team) == bot.enterprise_id.as_deref();
+    /// Where Slack's replies name no workspace, the one that the event came for stands in.
+    pub fn admit_person(&self, person: &Person, sender: &Sender, bot: &Identity) -> Result<(), Refusal> {
+        let (sent_from, home) = (sender.team.as_deref(), sender.home.as_deref());
+        let is_ours =
+            |team: &str| [bot.team_id.as_deref().or(home), bot.enterprise_id.as_deref()].contains(&Some(team));
         let in_organisation = person.enterprise_user.as_ref().is_some_and(|user| is_ours(&user.enterprise_id));
         let in_workspace =
-            person.team_id.as_deref().or(sent_from).is_some_and(is_ours) && sent_from.is_none_or(is_ours);
+            person.team_id.as_deref().or(sent_from).or(home).is_some_and(is_ours) && sent_from.is_none_or(is_ours);
         if (person.is_stranger || !(in_organisation || in_workspace)) && !self.allow_outside_users {
             Err(Refusal::Outsider)
         } else if (person.is_restricted || person.is_ultra_restricted) && !self.allow_guests {

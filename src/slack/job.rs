@@ -53,13 +53,15 @@ pub struct Click {
 pub struct Sender {
     pub user: String,
     pub team: Option<String>,
+    /// The workspace that the event came for, unless the channel is shared with another.
+    pub home: Option<String>,
 }
 
 /// What has been done in Slack, so that another worker can carry on.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
-    /// The message that each step posted.
-    pub posted: BTreeMap<String, Ts>,
+    /// The message that each step posted, if Slack said which it is.
+    pub posted: BTreeMap<String, Option<Ts>>,
     /// A step whose post was sent with no reply yet.
     pub unconfirmed: Option<String>,
     /// What the answer's message says while it is marked preliminary.

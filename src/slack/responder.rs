@@ -90,7 +90,7 @@ impl Responder {
             Err(error @ SlackError::Refused { .. }) => return Ok(Some(notice(wording::unknown_asker(&error)))),
             person => person?,
         };
-        if let Err(refusal) = workspace.access.admit_person(&person, sender.team.as_deref(), &workspace.identity) {
+        if let Err(refusal) = workspace.access.admit_person(&person, sender, &workspace.identity) {
             tracing::info!(user = sender.user, ?refusal, "refused a question");
             return Ok(Some(notice(wording::refusal(&refusal))));
         }

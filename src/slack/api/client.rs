@@ -35,6 +35,16 @@ impl SlackError {
         Self::Refused { method, code: code.into(), needed: None }
     }
 
+    /// Slack said `ok`, so the call is not to be repeated. Only a field's name is safe to quote.
+    fn incomplete(method: &'static str, error: &serde_json::Error) -> Self {
+        let error = error.to_string();
+        let field = error.strip_prefix("missing field ").and_then(|rest| rest.split(' ').next());
+        Self::refused(
+            method,
+            &field.map_or("its reply is unreadable".into(), |field| format!("its reply lacks {field}")),
+        )
+    }
+
     /// Without the address, because an upload's is a credential.
     fn unanswered(method: &'static str, error: reqwest::Error) -> Self {
         Self::Unanswered { method, cause: format!("{:#}", anyhow::Error::from(error.without_url())) }
@@ -118,7 +128,9 @@ impl Client {
         let garbled = |_| SlackError::Unanswered { method, cause: "it is not the JSON that Slack sends".into() };
         let Outcome { ok, error, needed } = serde_json::from_slice(&body).map_err(garbled)?;
         match error.as_str() {
-            _ if ok => Ok((serde_json::from_slice(&body).map_err(garbled)?, headers)),
+            _ if ok => {
+                Ok((serde_json::from_slice(&body).map_err(|error| SlackError::incomplete(method, &error))?, headers))
+            }
             "ratelimited" | "rate_limited" => Err(self.throttle(method, &headers)),
             code if PASSING_ERRORS.contains(&code) => Err(SlackError::Unanswered { method, cause: error }),
             _ => Err(SlackError::Refused { method, code: error, needed }),

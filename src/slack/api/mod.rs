@@ -47,7 +47,7 @@ pub fn thread_link(key: &str) -> Option<String> {
 pub struct Identity {
     pub user_id: String,
     pub bot_id: Option<String>,
-    pub team_id: String,
+    pub team_id: Option<String>,
     #[serde(default)]
     pub team: String,
     pub enterprise_id: Option<String>,
@@ -163,11 +163,18 @@ impl Client {
         self.post::<IgnoredAny>("reactions.add", &body).await.map(drop)
     }
 
-    pub async fn post_message(&self, thread: &Thread, part: &Part, tag: &Tag) -> Result<Ts, SlackError> {
+    pub async fn post_message(&self, thread: &Thread, part: &Part, tag: &Tag) -> Result<Option<Ts>, SlackError> {
         self.post_in(&thread.channel, Some(&thread.ts), part, tag).await
     }
 
-    pub async fn post_in(&self, channel: &str, thread: Option<&Ts>, part: &Part, tag: &Tag) -> Result<Ts, SlackError> {
+    /// `None` if Slack took the message without saying where it is.
+    pub async fn post_in(
+        &self,
+        channel: &str,
+        thread: Option<&Ts>,
+        part: &Part,
+        tag: &Tag,
+    ) -> Result<Option<Ts>, SlackError> {
         let mut arguments = json!({
             "channel": channel,
             "metadata": tag.metadata(),
@@ -190,10 +197,10 @@ impl Client {
         method: &'static str,
         mut arguments: serde_json::Value,
         part: &Part,
-    ) -> Result<Ts, SlackError> {
+    ) -> Result<Option<Ts>, SlackError> {
         #[derive(Deserialize)]
         struct Written {
-            ts: Ts,
+            ts: Option<Ts>,
         }
         arguments["parse"] = "none".into();
         arguments["text"] = part.plain().into();

@@ -22,6 +22,7 @@ const TYPED_SUBTYPES: [&str; 3] = ["file_share", "thread_broadcast", "me_message
 pub(super) struct Delivery {
     pub challenge: Option<String>,
     is_ext_shared_channel: Option<bool>,
+    team_id: Option<String>,
     event: Option<Box<RawValue>>,
 }
 
@@ -71,6 +72,7 @@ impl Intake {
         let is_direct = event.channel_type.as_deref() == Some("im") || channel.starts_with('D');
         let is_for_bot = is_direct || event.r#type == "app_mention" || message.mentions(bot);
         let place = Place { channel, is_direct, is_shared };
+        let sender = Sender { home: delivery.team_id.filter(|_| !is_shared), ..sender };
         let admitted = self.workspace.access.admit_place(&place, &sender.user);
         let thread = Thread { channel: channel.clone(), ts: message.thread_ts.as_ref().unwrap_or(&message.ts).clone() };
         // One mention comes as two kinds of event, and again when edited. Only its channel and time stay the same.
@@ -106,7 +108,11 @@ impl Intake {
     fn typist(&self, event: &Event) -> Option<Sender> {
         let is_typed = event.message.subtype.as_deref().is_none_or(|subtype| TYPED_SUBTYPES.contains(&subtype))
             && !self.workspace.identity.wrote(&event.message);
-        let sender = Sender { user: event.message.user.clone()?, team: event.user_team.clone().or(event.team.clone()) };
+        let sender = Sender {
+            user: event.message.user.clone()?,
+            team: event.user_team.clone().or(event.team.clone()),
+            home: None,
+        };
         is_typed.then_some(sender)
     }
 
@@ -126,7 +132,7 @@ impl Intake {
         let Workspace { access, identity, .. } = &*self.workspace;
         let lookup = self.workspace.person(&sender.user, limits::STOP_LOOKUP_TIMEOUT);
         match tokio::time::timeout(limits::STOP_LOOKUP_TIMEOUT, lookup).await.context("Slack is slow to answer")? {
-            Ok(person) => Ok(!person.is_bot && access.admit_person(&person, sender.team.as_deref(), identity).is_ok()),
+            Ok(person) => Ok(!person.is_bot && access.admit_person(&person, sender, identity).is_ok()),
             Err(SlackError::Refused { .. }) => Ok(false),
             Err(error) => Err(error.into()),
         }
@@ -151,6 +157,16 @@ fn message_event(event: &RawValue) -> Option<Event> {
     matches!(event.r#type.as_str(), "app_mention" | "message").then_some(event)
 }
 
+/// The whole message is the order: "why did it stop?" is a question.
 fn is_stop(words: &str) -> bool {
-    words.trim_matches(|each: char| !each.is_alphanumeric()).eq_ignore_ascii_case("stop")
+    const ORDERS: &str =
+        "stop cancel abort halt arrête arrete arrêtez arretez annule annulez stopp abbrechen cancela стоп";
+    const PADDING: &str = "please pls it that this now ok thanks investigating the investigation stp svp s il te vous plaît plait toi bitte";
+    let is_among = |list: &str, word: &str| list.split(' ').any(|each| each == word);
+    let words = words.to_lowercase();
+    let mut rest = words
+        .split(|each: char| !each.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !is_among(PADDING, word))
+        .peekable();
+    rest.peek().is_some() && rest.all(|word| is_among(ORDERS, word))
 }

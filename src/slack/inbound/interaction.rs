@@ -56,7 +56,7 @@ impl Intake {
         let queue = if used.action_id == Action::Page { format!("{}:page", thread.key()) } else { thread.key() };
         let typed = used.value.filter(|_| used.action_id == Action::RealCause).unwrap_or_default();
         let click = Click { action: used.action_id, answer: used.block_id, typed: self.redactor.redact(&typed) };
-        let task = Task::Click { sender: Sender { user: user.id, team: user.team_id }, click };
+        let task = Task::Click { sender: Sender { user: user.id, team: user.team_id, home: None }, click };
         let job = Job { thread, ts: used.action_ts, task, progress: Progress::default() };
         self.store.enqueue(&queue, &id, Priority::Urgent, &job).await?;
         Ok(())

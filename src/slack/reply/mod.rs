@@ -47,7 +47,9 @@ impl<'a> Reply<'a> {
     /// Changes the line under a preliminary answer. It is tried once, because the next change replaces it anyway.
     pub async fn show_status(&mut self, status: &str) -> anyhow::Result<()> {
         let progress = &self.job.progress;
-        if let Some((message, ts)) = progress.preliminary.as_ref().zip(progress.posted.get(ANSWER)) {
+        if let Some((message, ts)) =
+            progress.preliminary.as_ref().zip(progress.posted.get(ANSWER).and_then(Option::as_ref))
+        {
             self.record().await?;
             let part = with_status(message, &progress.links, status);
             if let Err(error) = self.workspace.client.update_message(&self.job.thread.channel, ts, &part).await {

@@ -38,13 +38,16 @@ impl Reply<'_> {
     pub(super) async fn update(&mut self, step: &str, part: &Part) -> anyhow::Result<bool> {
         let mut patience = Patience::new(limits::SLACK_PATIENCE);
         while let Some(ts) = self.job.progress.posted.get(step) {
+            let Some(ts) = ts else {
+                self.forget(step);
+                break;
+            };
             self.record().await?;
             match self.workspace.client.update_message(&self.job.thread.channel, ts, part).await {
                 Ok(()) => return Ok(true),
                 Err(error @ SlackError::Refused { .. }) => {
                     tracing::warn!("posting afresh: {error}");
-                    self.job.progress.posted.remove(step);
-                    self.job.progress.replacements += 1;
+                    self.forget(step);
                 }
                 Err(error) => patience.wait(error).await?,
             }
@@ -52,12 +55,17 @@ impl Reply<'_> {
         Ok(false)
     }
 
+    fn forget(&mut self, step: &str) {
+        self.job.progress.posted.remove(step);
+        self.job.progress.replacements += 1;
+    }
+
     /// Finds out whether a post that got no reply is in the thread.
     pub(super) async fn confirm_post(&mut self) -> anyhow::Result<()> {
         let Some(step) = self.job.progress.unconfirmed.clone() else { return Ok(()) };
         let tag = self.tag(&step);
         let found = self.find(|message| self.workspace.identity.wrote(message) && message.has_tag(&tag)).await?;
-        self.settle(&step, found).await
+        self.settle(&step, found.map(Some)).await
     }
 
     /// A thread that may not be read counts as lacking the message: a doubled answer is better than none.
@@ -72,7 +80,7 @@ impl Reply<'_> {
         }
     }
 
-    async fn settle(&mut self, step: &str, posted: Option<Ts>) -> anyhow::Result<()> {
+    async fn settle(&mut self, step: &str, posted: Option<Option<Ts>>) -> anyhow::Result<()> {
         self.job.progress.posted.extend(posted.map(|ts| (step.into(), ts)));
         self.job.progress.unconfirmed = None;
         self.record().await

@@ -86,7 +86,7 @@ impl Responder {
         };
         let place = Place { channel: &thread.channel, is_direct: thread.channel.starts_with('D'), is_shared: false };
         let admitted = (workspace.access.admit_place(&place, &sender.user))
-            .and_then(|()| workspace.access.admit_person(&person, sender.team.as_deref(), &workspace.identity));
+            .and_then(|()| workspace.access.admit_person(&person, sender, &workspace.identity));
         if let Err(refusal) = admitted {
             tracing::info!(user = sender.user, ?refusal, "refused a click");
             return Ok(Err(wording::refusal(&refusal)));

@@ -92,8 +92,10 @@ async fn a_channels_default_namespace_applies_when_none_is_named() {
 async fn stop_with_nothing_running_says_so_once() {
     let stage = Stage::new().await;
     let bot = stage.start().await;
-    let mention = stage.mention(None, MEMBER, "Stop!");
-    let (thread, _) = tokio::join!(bot.hear(&mention), bot.hear(&mention));
-    assert_eq!(stage.slack.post(&thread).await.1, "Nothing is running in this thread.");
+    for order in ["Stop!", "please stop", "stop it", "cancel", "Arrête, s'il te plaît"] {
+        let mention = stage.mention(None, MEMBER, order);
+        let (thread, _) = tokio::join!(bot.hear(&mention), bot.hear(&mention));
+        assert_eq!(stage.slack.post(&thread).await.1, "Nothing is running in this thread.");
+    }
     bot.stop().await;
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{NGINX_ERROR, QUESTION, assert_has, diagnosis};
 use crate::support::bot::{CHANNEL, Stage};
-use crate::support::slack::{Fault, MEMBER, Thread};
+use crate::support::slack::{Fault, GUEST, MEMBER, OTHER_BOT, OUTSIDER, Thread};
 
 #[tokio::test]
 async fn throttling_and_passing_errors_are_waited_out() {
@@ -87,5 +87,21 @@ async fn a_job_that_keeps_failing_says_so_and_frees_its_thread() {
     assert_has(&apology, "have stopped trying");
     assert_has(&apology, "restricted_action");
     assert_has(&slack.post(&thread).await.1, "tata");
+    bot.stop().await;
+}
+
+#[tokio::test]
+async fn replies_with_fewer_fields_give_one_answer_and_admit_nobody_new() {
+    let stage = Stage::new().await;
+    stage.slack.fail("auth.test", [Fault::Omit("team_id")]);
+    let (bot, slack) = (stage.start().await, &stage.slack);
+    slack.fail("users.info", [Fault::Omit("team_id"), Fault::Omit("team_id"), Fault::None, Fault::Omit("user")]);
+    slack.fail("chat.postMessage", [Fault::Omit("ts")]);
+    diagnosis(slack, &bot.ask(QUESTION).await).await;
+    assert_eq!((slack.calls("chat.postMessage"), slack.calls("conversations.replies")), (1, 0));
+    for (user, reason) in [(GUEST, "guests"), (OUTSIDER, "only members"), (OTHER_BOT, "lacks `user`")] {
+        let thread = bot.hear(&stage.mention(None, user, QUESTION)).await;
+        assert_has(&slack.post(&thread).await.1, reason);
+    }
     bot.stop().await;
 }

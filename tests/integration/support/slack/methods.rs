@@ -33,6 +33,8 @@ pub enum Fault {
     LoseReply,
     /// The call takes effect, and no reply comes.
     Hang,
+    /// The call takes effect, and its reply lacks this field, also under `user`.
+    Omit(&'static str),
 }
 
 enum Failure {
@@ -93,11 +95,16 @@ impl Workspace {
                 return Some((StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.to_string())]).into_response());
             }
             Fault::Error(code) => Err(Failure::Error(code)),
-            Fault::None | Fault::LoseReply | Fault::Hang => self.admit(method, query, headers, body),
+            Fault::None | Fault::LoseReply | Fault::Hang | Fault::Omit(_) => self.admit(method, query, headers, body),
         };
         let reply = match reply {
             Ok(mut reply) => {
                 reply["ok"] = reply.get("error").is_none().into();
+                if let Fault::Omit(field) = fault {
+                    for within in ["", "/user"] {
+                        reply.pointer_mut(within).and_then(Value::as_object_mut).map(|fields| fields.remove(field));
+                    }
+                }
                 reply
             }
             Err(Failure::Error(code)) => json!({ "ok": false, "error": code }),
