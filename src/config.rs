@@ -66,9 +66,12 @@ impl Config {
         });
         let config = config.map_err(|error| {
             let problem = error.to_string().replace("expected mapping start", "expected keys below it, not one value");
-            match track.path() {
-                path if path.iter().any(|step| matches!(step, Segment::Map { .. })) => anyhow!("`{path}`: {problem}"),
-                _ => anyhow!(problem),
+            let path = track.path();
+            let has_key = path.iter().any(|step| matches!(step, Segment::Map { .. }));
+            if has_key && !problem.starts_with("unknown field") {
+                anyhow!("`{path}`: {problem}")
+            } else {
+                anyhow!(problem)
             }
         })?;
         Ok(config.unwrap_or_default())

@@ -129,8 +129,9 @@ async fn a_plain_answer_is_never_thrown_away() {
         ("A setting is wrong [E99].", "A setting is wrong."),
         ("The log says `FATAL: disk quota exceeded`.", "`FATAL: disk quota exceeded` (unverified"),
     ] {
-        let reply = || Reply::text(format!("{reply}\n{MARKER}\n# Mine"));
-        let answer = Thread::new().ask(&scripted([reply(), reply()]).await, QUESTION).await;
+        let model = FakeModel::start().await;
+        model.always(Reply::text(format!("{reply}\n{MARKER}\n# Mine")));
+        let answer = Thread::new().ask(&model, QUESTION).await;
         assert_diagnosis_stands(&answer, shown);
         assert!(answer.postmortem.is_some_and(|draft| draft.starts_with("# Mine") && draft.contains(CRASH)));
     }
@@ -138,13 +139,14 @@ async fn a_plain_answer_is_never_thrown_away() {
 
 #[tokio::test]
 async fn a_follow_up_may_admit_a_limit_and_quote_the_thread() {
-    let thread = Thread::new();
-    thread.ask(&scripted([good_answer()]).await, QUESTION).await;
+    let (thread, model) = (Thread::new(), scripted([good_answer()]).await);
+    thread.ask(&model, QUESTION).await;
     for reply in [
         "I do not have access to the billing system.",
         "You asked `what is wrong in the shop` and I said `cannot start on a bad setting` [E1].",
     ] {
-        let message = thread.ask(&scripted([Reply::text(reply)]).await, "and so?").await.message;
+        model.script([Reply::text(reply)]);
+        let message = thread.ask(&model, "and so?").await.message;
         assert!(message.starts_with(reply), "{message}");
     }
 }
