@@ -127,7 +127,11 @@ impl Board<'_> {
         loop {
             lease.renew().await?;
             let error = match self.workspace.client.post_in(self.channel, self.thread, &part, &self.tag()).await {
-                Ok(ts) => return Ok(ts),
+                Ok(Some(ts)) => return Ok(ts),
+                Ok(None) => {
+                    let found = self.read().await?.iter().find_map(Post::card).cloned();
+                    return found.ok_or_else(|| anyhow::anyhow!("Slack's reply to chat.postMessage lacks `ts`"));
+                }
                 Err(error) => error,
             };
             patience.wait(error).await?;
