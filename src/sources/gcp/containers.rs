@@ -12,7 +12,7 @@ use super::logging::{Listed, Logging, Query, any, label_is, term};
 use crate::evidence::logs::LogMiner;
 use crate::evidence::{LogDigest, LogStream, Name, Origin, Window};
 use crate::limits;
-use crate::sources::log_store::TROUBLE_STEMS;
+use crate::sources::log_store::trouble_regex;
 use crate::sources::{ReadContext, ReadError};
 
 const TEXT_FIELDS: [&str; 3] = ["textPayload", "jsonPayload.message", "jsonPayload.msg"];
@@ -88,7 +88,7 @@ pub async fn read(
     if let Some(cut_at) = cut_at {
         let older = term("timestamp", "<", &cut_at.to_string());
         let troubled: Vec<_> = events.await.iter().flat_map(|events| troubled_pods(events, window)).collect();
-        let stems = format!("(?i){}", TROUBLE_STEMS.join("|"));
+        let stems = format!("(?i){}", trouble_regex());
         let alarming = TEXT_FIELDS.map(|field| term(field, "=~", &stems));
         let mut errors = vec![older.clone(), any(alarming)];
         errors.extend((!troubled.is_empty()).then(|| format!("NOT {}", any(troubled.clone()))));
