@@ -140,9 +140,10 @@ impl Triage {
         };
         if !incident.outbox.is_empty() {
             self.store.save(&incident.id, incident).await?;
+            let own = Thread { channel: incident.channel.clone(), ts: root };
             for errand in std::mem::take(&mut incident.outbox) {
-                let thread = Thread { channel: incident.channel.clone(), ts: errand.under.unwrap_or(root.clone()) };
-                errand.task.enqueue_unasked(&self.store, thread, &errand.id).await?;
+                let thread = Thread { channel: incident.channel.clone(), ts: errand.under.unwrap_or(own.ts.clone()) };
+                errand.task.enqueue_unasked(&self.store, thread, &errand.id, &own).await?;
             }
             self.store.save(&incident.id, incident).await?;
         }

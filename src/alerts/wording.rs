@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::incident::Incident;
 use crate::evidence::text::{clip, clock, code, count, duration, list};
 use crate::evidence::{Cluster, Trigger};
+use crate::slack::{Thread, thread_link};
 
 const NAMES_SHOWN: usize = 12;
 
@@ -80,7 +81,10 @@ pub fn joined(alert: &str) -> String {
 pub fn see_other_thread(incident: &Incident, now: Timestamp) -> String {
     let (lead, at) = (name(&incident.lead.name), clock(incident.opened_at, now));
     let suspect = incident.suspect.iter().map(|suspect| format!("\n**First hypothesis:** {}", suspect.summary));
-    format!("This seems to be part of {lead} from {at}, whose thread has the answer.{}", suspect.collect::<String>())
+    let root = incident.root.as_ref().map(|root| Thread { channel: incident.channel.clone(), ts: root.ts.clone() });
+    let link = root.and_then(|root| thread_link(&root.key()));
+    let thread = link.map_or("thread".into(), |link| format!("[thread]({link})"));
+    format!("This seems to be part of {lead} from {at}, whose {thread} has the answer.{}", suspect.collect::<String>())
 }
 
 pub fn throttled(setting: &str) -> String {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
-use super::api::{Patience, SlackError, Stretch, Thread};
+use super::api::{Patience, SlackError, Stretch, Thread, thread_link};
 use super::job::{Job, Progress, Task};
 use super::markdown::first_part;
 use super::message::{Message, Tag, Ts};
@@ -56,14 +56,21 @@ impl AlertTask {
 }
 
 impl Task {
-    /// Behind people's questions, and once for each `id`.
-    pub async fn enqueue_unasked(self, store: &Store, thread: Thread, id: &str) -> Result<(), StoreError> {
+    /// Behind people's questions, and once for each `id`. A link to the thread `about` stays live.
+    pub async fn enqueue_unasked(
+        self,
+        store: &Store,
+        thread: Thread,
+        id: &str,
+        about: &Thread,
+    ) -> Result<(), StoreError> {
         // No message asked for it, so it goes by a time of its own, just after the thread began.
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(id.as_bytes());
         let offset = Duration::from_micros(1 + hasher.finish() % 50_000);
         let ts = Ts::at(thread.ts.time().and_then(|time| time.checked_add(offset).ok()).unwrap_or_default());
-        let job = Job { thread, ts, task: self, progress: Progress::default() };
+        let links = Vec::from_iter(thread_link(&about.key()));
+        let job = Job { thread, ts, task: self, progress: Progress { links, ..Progress::default() } };
         store.enqueue(&job.thread.key(), id, Priority::Background, &job).await.map(drop)
     }
 }

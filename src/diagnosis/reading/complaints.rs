@@ -200,7 +200,10 @@ fn is_ongoing(
         return template.severity == Severity::Fatal || unrefuted;
     };
     if template.count >= 3 {
-        return silence <= (4.0 * mean_interval(template)).max(45.0) || unrefuted && silence < 600.0;
+        // An alert that has resolved is a second witness, so a shorter silence will do.
+        let has_resolved = world.scope.alert.as_ref().is_some_and(|alert| alert.resolved_at.is_some());
+        return silence <= (4.0 * mean_interval(template)).max(if has_resolved { 5.0 } else { 45.0 })
+            || unrefuted && silence < 600.0;
     }
     let fresh = silence < if course == Course::New { 300.0 } else { 60.0 };
     // Ordinary work can go on after a part of the program has died, so it takes time too to refute a grave line.

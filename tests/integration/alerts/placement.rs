@@ -61,3 +61,14 @@ async fn an_alert_that_comes_both_ways_is_answered_once() {
     diagnosis(slack, &bot.hear(&message).await).await;
     expect_no_other_thread(&bot, slack).await;
 }
+
+#[tokio::test]
+async fn a_second_watched_alert_with_the_same_cause_gets_a_link_to_the_first() {
+    let stage = stage(&format!("watch: [{CHANNEL}]")).await;
+    let (bot, slack) = (stage.start().await, &stage.slack);
+    let first = bot.hear(&posted(slack, "[FIRING:1] KubePodCrashLooping toto")).await;
+    diagnosis(slack, &first).await;
+    let second = bot.hear(&posted(slack, "[FIRING:1] KubePodNotReady toto")).await;
+    assert_has(&slack.post(&second).await.1, &format!("/{CHANNEL}/p{})", first.ts.replace('.', "")));
+    assert_has(&slack.post(&first).await.1, "2 alerts in this thread");
+}

@@ -38,16 +38,19 @@ fn workload(name: &str, is_up: bool) -> [Value; 3] {
     [deployment, replica_set, pod]
 }
 
-fn cluster() -> FakeCluster {
+/// A Service, and callers that it refused for twenty seconds. If it is up, they have since been served for as long.
+fn cluster(callers: usize, is_up: bool) -> FakeCluster {
     let mut service = object("Service", "shop", "ledger");
     service["spec"] = json!({ "selector": { "app": "ledger" }, "ports": [{ "port": 5432 }], "clusterIP": "10.0.0.9" });
     let others = [object("Namespace", "", "shop"), service];
-    let cluster = FakeCluster::default().with(others).with(workload("ledger", false)).with(workload("bystander", true));
-    (0..CALLERS).fold(cluster, |cluster, index| {
-        let refusal = |ago| {
-            (Timestamp::now() - SignedDuration::from_secs(ago), "ERROR dial tcp ledger:5432: connection refused".into())
+    let cluster = FakeCluster::default().with(others).with(workload("ledger", is_up)).with(workload("bystander", true));
+    (0..callers).fold(cluster, |cluster, index| {
+        let served = if is_up { 20 } else { 0 };
+        let line = |ago| {
+            let text = if ago < served { "INFO served" } else { "ERROR dial tcp ledger:5432: connection refused" };
+            (Timestamp::now() - SignedDuration::from_secs(ago), text.into())
         };
-        let log = Log::Lines((0..20).rev().map(refusal).collect());
+        let log = Log::Lines((0..served + 20).rev().map(line).collect());
         cluster.with(workload(&format!("api{index}"), true)).with_log(
             &format!("api{index}-5d8f7-x2x9q"),
             "main",
@@ -59,7 +62,7 @@ fn cluster() -> FakeCluster {
 
 #[tokio::test]
 async fn thirty_alerts_from_one_dead_dependency_make_one_thread_that_names_it() {
-    let (cluster, directory) = (cluster(), tempfile::tempdir().unwrap());
+    let (cluster, directory) = (cluster(CALLERS, false), tempfile::tempdir().unwrap());
     let stage = stage("").await.on_cluster(&cluster.start(directory.path()).await);
     let (bot, slack) = (stage.start().await, &stage.slack);
     let about = |name: &str, workload: &str| alert(name, json!({ "namespace": "shop", "deployment": workload }));
@@ -80,4 +83,22 @@ async fn thirty_alerts_from_one_dead_dependency_make_one_thread_that_names_it() 
     let (thread, card) = slack.new_thread(CHANNEL).await;
     assert!(card.contains("KubeUnrelated") && !card.contains("ledger"), "{card}");
     slack.post(&thread).await;
+}
+
+#[tokio::test]
+async fn errors_that_stopped_just_before_the_alert_resolved_do_not_deny_the_recovery() {
+    let (broken, mended) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let stage = stage("").await.on_cluster(&cluster(1, false).start(broken.path()).await);
+    let alert = alert("KubeErrors", json!({ "namespace": "shop", "deployment": "api0" }));
+    let bot = stage.start().await;
+    fire(&bot, &[&alert]).await;
+    let (thread, _) = stage.slack.new_thread(CHANNEL).await;
+    stage.slack.until_each_is_said(&thread, &["## Timeline"]).await;
+    bot.stop().await;
+
+    let stage = stage.on_cluster(&cluster(1, true).start(mended.path()).await);
+    let bot = stage.start().await;
+    fire(&bot, &[&resolved(&alert)]).await;
+    let said = stage.slack.until_each_is_said(&thread, &["looked again", "Resolved:"]).await;
+    assert_has(&said.join("\n"), "It looks fixed");
 }
