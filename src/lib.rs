@@ -21,4 +21,5 @@ pub mod server;
 pub mod slack;
 pub mod sources;
 pub mod store;
+pub mod telemetry;
 pub mod tls;

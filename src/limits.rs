@@ -33,7 +33,9 @@ pub const REMARK_CHARS: usize = 8_000;
 /// Authors who are not looked up within these bounds go by their ids.
 pub const AUTHOR_LOOKUPS: usize = 20;
 pub const AUTHOR_LOOKUP_TIMEOUT: Duration = Duration::from_millis(300);
-/// Someone who is made a guest is refused after at most this long.
+/// For each person, unless the config says otherwise.
+pub const QUESTIONS_PER_HOUR: u32 = 120;
+/// Someone who is made a guest, or leaves a group, is refused after at most this long.
 pub const PERSON_CACHE_TIME: Duration = Duration::from_mins(10);
 /// "stop" is checked before it is acked, and Slack waits three seconds for that.
 pub const STOP_LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -86,6 +88,9 @@ pub const SWEEP_REUSE: Duration = Duration::from_secs(10);
 pub const SWEEPS_KEPT: usize = 8;
 /// The window of an alert that has fired for longer opens only this far back.
 pub const OLDEST_ALERT_ONSET: SignedDuration = SignedDuration::from_hours(6);
+pub const TRACE_EXPORT_TIMEOUT: Duration = Duration::from_secs(10);
+/// After `SHUTDOWN_TIMEOUT`, and still inside the ten seconds that Cloud Run allows.
+pub const TRACE_FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 // The store.
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::store::{Store, StoreError};
+use crate::telemetry::{METRICS, Throttle};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -101,6 +102,7 @@ impl Budget {
         let reservation = Reservation { at, held };
         let Some(setting) = used_up else { return Ok(reservation) };
         self.settle(reservation, Spend::default()).await;
+        METRICS.throttled(Throttle::ModelBudget);
         Err(Refusal::UsedUp(setting))
     }
 

@@ -10,17 +10,15 @@ mod setup;
 mod show;
 mod terminal;
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::env::Env;
 use crate::investigation::Investigator;
 use crate::store::Store;
-use crate::{mcp, server, slack, tls};
+use crate::{mcp, server, slack, telemetry, tls};
 use setup::Setup;
 
 /// Finds the cause of a Kubernetes incident. It only reads.
@@ -60,21 +58,29 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         snapshot: Option<PathBuf>,
     },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
     tls::install();
     let arguments = Arguments::parse();
     let env = Env::current();
-    start_logging(&arguments.command, &env);
+    let is_json = telemetry::logs_json(&env);
+    let logged = if matches!(arguments.command, Command::Serve { .. }) { "inquest=info" } else { "inquest=warn" };
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+        let traces = telemetry::start(logged, &env, runtime.handle())?;
         let outcome = runtime.block_on(run(arguments, env));
+        traces.into_iter().for_each(telemetry::Traces::finish);
         // A name lookup or a credential plugin that hangs must not keep the process alive.
         runtime.shutdown_background();
         outcome
     });
     outcome.unwrap_or_else(|error| {
-        terminal::note(&format!("error: {error:#}"));
+        match is_json && tracing::enabled!(tracing::Level::ERROR) {
+            true => tracing::error!("{error:#}"),
+            false => terminal::note(&format!("error: {error:#}")),
+        }
         ExitCode::FAILURE
     })
 }
@@ -90,9 +96,17 @@ async fn run(arguments: Arguments, env: Env) -> anyhow::Result<ExitCode> {
         Command::Audit(arguments) => audit::run(arguments, &setup()?).await?,
         Command::Feedback(arguments) => feedback::run(arguments, &setup()?).await?,
         Command::Mcp { snapshot } => mcp::serve(lasting_investigator(snapshot, &setup()?).await?.0).await?,
+        Command::Completions { shell } => completions(shell)?,
         Command::Serve { snapshot } => serve(snapshot, &setup()?).await?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Written in one piece, because the generator panics on a closed pipe.
+fn completions(shell: clap_complete::Shell) -> std::io::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "inquest", &mut script);
+    terminal::print_text(&String::from_utf8_lossy(&script))
 }
 
 async fn serve(snapshot: Option<PathBuf>, setup: &Setup) -> anyhow::Result<()> {
@@ -105,14 +119,4 @@ async fn lasting_investigator(snapshot: Option<PathBuf>, setup: &Setup) -> anyho
     let model = setup.model()?;
     let store = Store::open(&setup.config.store, &setup.env).await?;
     Ok((setup.investigator(sources, model, store.clone())?.with_memory(slack::thread_link), store))
-}
-
-/// Libraries are silent by default: their messages are not redacted, and ours already report their failures.
-fn start_logging(command: &Command, env: &Env) {
-    let default = if matches!(command, Command::Serve { .. }) { "inquest=info" } else { "inquest=warn" };
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::new(env.get("INQUEST_LOG").unwrap_or(default)))
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
 }

@@ -50,6 +50,18 @@ pub enum Verdict {
     Inconclusive,
 }
 
+impl Verdict {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Incident => "incident",
+            Self::AtRisk => "at_risk",
+            Self::Recovered => "recovered",
+            Self::Healthy => "healthy",
+            Self::Inconclusive => "inconclusive",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Cause {
     /// The thing to fix.

@@ -134,6 +134,12 @@ impl Permitted {
         }
     }
 
+    /// Whether anything in the cluster may be read.
+    pub fn reaches(&self, cluster: &Cluster) -> bool {
+        let Self::Only(clusters) = self else { return true };
+        clusters.contains_key(cluster)
+    }
+
     /// Whether a record that was made under `other` may be shown to this asker.
     pub fn includes(&self, other: &Self) -> bool {
         match other {

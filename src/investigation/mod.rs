@@ -19,6 +19,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 pub use question::{Question, Remark, Update, Updates};
 pub use survey::{Survey, Surveyor, Suspect};
@@ -27,11 +28,12 @@ use crate::agent::budget::{self, Budget};
 use crate::agent::model::Model;
 use crate::agent::skills::Skills;
 use crate::env::Env;
-use crate::evidence::Redactor;
 use crate::limits;
+use crate::evidence::{Cluster, Redactor};
 use crate::report::Answer;
 use crate::sources::Sources;
 use crate::store::Store;
+use crate::telemetry::METRICS;
 use inquiry::Inquiry;
 use past::{Linker, Past};
 
@@ -83,6 +85,10 @@ impl Investigator {
         &self.redactor
     }
 
+    pub fn clusters(&self) -> Vec<Cluster> {
+        self.sources.clusters()
+    }
+
     /// Their declared queries run with [`crate::agent::tools::Toolbox::run`].
     pub fn skills(&self) -> &Skills {
         &self.skills
@@ -122,6 +128,9 @@ impl Investigator {
     ) -> anyhow::Result<Answer> {
         let inquiry =
             Inquiry { investigator: self, model, question, updates, stop, started: std::time::Instant::now() };
-        Box::pin(inquiry.answer()).await
+        let answer = Box::pin(inquiry.answer()).instrument(tracing::debug_span!("investigation")).await;
+        let outcome = answer.as_ref().map_or("failed", |answer| answer.verdict.label());
+        METRICS.investigated(outcome, inquiry.started.elapsed());
+        answer
     }
 }

@@ -10,6 +10,7 @@ use tokio::time::sleep;
 
 use crate::limits;
 use crate::store::{Handler, Lease, StoreError};
+use crate::telemetry::{JobOutcome, METRICS};
 
 pub async fn attempt(lease: Lease, handlers: Vec<Arc<dyn Handler>>) {
     let settled = match lease.kind().map(|kind| handlers.iter().find(|handler| handler.kind() == kind)) {
@@ -32,6 +33,7 @@ async fn run(lease: &Lease, handler: &dyn Handler) -> Result<(), StoreError> {
         _ => Err(anyhow!("the bot went down each time that it worked on this")),
     };
     let Err(error) = outcome else {
+        METRICS.job(JobOutcome::Done);
         tracing::info!("done in {:.0?}", started.elapsed());
         return lease.finish().await;
     };
@@ -40,10 +42,12 @@ async fn run(lease: &Lease, handler: &dyn Handler) -> Result<(), StoreError> {
     }
     let reason = format!("{error:#}");
     if lease.attempt() < limits::JOB_ATTEMPTS {
+        METRICS.job(JobOutcome::Retried);
         tracing::warn!("the job failed, and will be tried again: {reason}");
         sleep(limits::JOB_FIRST_RETRY * (1 << lease.attempt().saturating_sub(1))).await;
         return lease.retry().await;
     }
+    METRICS.job(JobOutcome::Abandoned);
     tracing::error!("giving up on the job: {reason}");
     match guarded(lease, handler.give_up(lease, &reason)).await {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Newer(_))) => {

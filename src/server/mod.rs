@@ -33,7 +33,7 @@ pub async fn serve(config: &Config, env: &Env, investigator: Investigator, store
     let alert_intake = Arc::new(crate::alerts::Intake::new(&config.alerts, store.clone(), redactor.clone()));
     let webhooks = alerts::routes(&config.alerts, env, &alert_intake)?;
     let listener = listen(env).await?;
-    let workspace = Arc::new(Workspace::connect(&config.slack, env).await?);
+    let workspace = Arc::new(Workspace::connect(&config.slack, env).await?.serving(investigator.clusters())?);
     workspace.shortcomings().iter().for_each(|shortcoming| tracing::warn!("{shortcoming}"));
     let intake = Arc::new(Intake::new(workspace.clone(), store.clone(), redactor, alert_intake));
 

@@ -42,7 +42,7 @@ impl AlertTask {
             id: String::new(),
             text: self.text.clone(),
             asker: format!("alert {}", self.alert.name),
-            permitted: Permitted::Everything,
+            permitted: workspace.permitted_in(channel).unwrap_or(Permitted::Only(Default::default())),
             context: Vec::from_iter(self.alert.resolved_at.is_none().then_some(hints)),
             namespaces: Vec::new(),
             default_namespaces: workspace.access.default_namespaces(channel),

@@ -33,6 +33,7 @@ use self::access::Access;
 use self::api::{Client, Identity};
 use self::people::People;
 use crate::env::Env;
+use crate::evidence::Cluster;
 
 /// The bot's standing in one workspace.
 pub struct Workspace {
@@ -63,7 +64,8 @@ impl Workspace {
         let mut found = Vec::new();
         if let Some(granted) = &self.identity.scopes {
             let lacks = |scope: &&str| !granted.iter().any(|each| each == scope);
-            let missing: Vec<&str> = app::SCOPES.into_iter().filter(lacks).collect();
+            let needed = app::SCOPES.into_iter().chain(self.access.names_groups().then_some(app::GROUPS_SCOPE));
+            let missing: Vec<&str> = needed.filter(lacks).collect();
             if !missing.is_empty() {
                 let missing = missing.join(", ");
                 found.push(format!("the Slack app lacks {missing}: add under OAuth & Permissions, then reinstall it"));
@@ -74,6 +76,11 @@ impl Workspace {
         }
         found
     }
+}
+
+/// Fails if an access rule is wrong, or names a cluster that is not among these.
+pub fn check_rules(settings: &Settings, env: &Env, clusters: &[Cluster]) -> anyhow::Result<()> {
+    Access::new(settings, env)?.serve(clusters.to_vec())
 }
 
 /// Tries the tokens and checks the scopes, and describes the installation. It posts nothing.

@@ -1,4 +1,4 @@
-//! Who a user id is, remembered so that most questions cost no look-up.
+//! Who a user id is and who is in a group, remembered so that most questions cost no look-up.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,10 +9,25 @@ use super::api::{Patience, Person, SlackError};
 use crate::limits;
 
 #[derive(Default)]
-pub struct People(Mutex<HashMap<String, (Instant, Arc<Person>)>>);
+pub struct People {
+    users: Known<Person>,
+    groups: Known<Vec<String>>,
+}
 
-impl People {
-    fn fresh(&self) -> MutexGuard<'_, HashMap<String, (Instant, Arc<Person>)>> {
+#[derive(Default)]
+struct Known<T>(Mutex<HashMap<String, (Instant, Arc<T>)>>);
+
+impl<T> Known<T> {
+    async fn get(&self, id: &str, fetch: impl Future<Output = Result<T, SlackError>>) -> Result<Arc<T>, SlackError> {
+        if let Some((_, known)) = self.fresh().get(id) {
+            return Ok(known.clone());
+        }
+        let fetched = Arc::new(fetch.await?);
+        self.fresh().insert(id.into(), (Instant::now(), fetched.clone()));
+        Ok(fetched)
+    }
+
+    fn fresh(&self) -> MutexGuard<'_, HashMap<String, (Instant, Arc<T>)>> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.retain(|_, (fetched, _)| fetched.elapsed() < limits::PERSON_CACHE_TIME);
         known
@@ -21,11 +36,10 @@ impl People {
 
 impl Workspace {
     pub(super) async fn person(&self, id: &str, patience: Duration) -> Result<Arc<Person>, SlackError> {
-        if let Some((_, person)) = self.people.fresh().get(id) {
-            return Ok(person.clone());
-        }
-        let person = Arc::new(Patience::new(patience).retry(|| self.client.person(id)).await?);
-        self.people.fresh().insert(id.into(), (Instant::now(), person.clone()));
-        Ok(person)
+        self.people.users.get(id, Patience::new(patience).retry(|| self.client.person(id))).await
+    }
+
+    pub(super) async fn members(&self, group: &str) -> Result<Arc<Vec<String>>, SlackError> {
+        self.people.groups.get(group, Patience::new(limits::SLACK_PATIENCE).retry(|| self.client.members(group))).await
     }
 }

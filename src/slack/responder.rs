@@ -15,8 +15,8 @@ use super::controls::Controls;
 use super::job::{Conclusion, File, Headline, Job, Sender, Task};
 use super::reply::Reply;
 use super::{AlertTask, Workspace, context, wording};
-use crate::evidence::{Permitted, Redacted};
 use crate::investigation::audit::Audit;
+use crate::evidence::Redacted;
 use crate::investigation::{Investigator, Question, Update};
 use crate::limits;
 use crate::paging::Pager;
@@ -90,17 +90,20 @@ impl Responder {
             Err(error @ SlackError::Refused { .. }) => return Ok(Some(notice(wording::unknown_asker(&error)))),
             person => person?,
         };
-        if let Err(refusal) = workspace.access.admit_person(&person, sender, &workspace.identity) {
-            tracing::info!(user = sender.user, ?refusal, "refused a question");
-            return Ok(Some(notice(wording::refusal(&refusal))));
-        }
+        let permitted = match workspace.admit(&person, sender, thread, ts, self.investigator.store()).await? {
+            Ok(permitted) => permitted,
+            Err(refusal) => {
+                tracing::info!(user = sender.user, ?refusal, "refused a question");
+                return Ok(Some(notice(wording::refusal(&refusal))));
+            }
+        };
 
         let question = Question {
             thread: thread.key(),
             id: ts.to_string(),
             text,
             asker: redactor.redact(person.label().unwrap_or(&sender.user)).to_string(),
-            permitted: Permitted::Everything,
+            permitted,
             context,
             namespaces: Vec::new(),
             default_namespaces: workspace.access.default_namespaces(&thread.channel),

@@ -1,12 +1,14 @@
 //! The `slack` section of the config, and the variables that override it.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 
 use anyhow::{Context, ensure};
 use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
+use super::access::rules;
 use crate::env::Env;
 use crate::evidence::Name;
 use crate::tls::is_private;
@@ -30,6 +32,10 @@ pub struct Settings {
     pub allow_guests: bool,
     pub allow_outside_users: bool,
     pub allow_shared_channels: bool,
+    /// With none, everyone who may ask may ask about everything.
+    pub access: Vec<rules::Settings>,
+    /// For each person.
+    pub questions_per_hour: Option<NonZeroU32>,
 }
 
 impl Settings {

@@ -25,6 +25,12 @@ pub fn refusal(refusal: &Refusal) -> String {
         Refusal::SharedChannel => "I don't answer in channels that are shared with another organisation.".into(),
         Refusal::Guest => "I don't answer guests. A full member of this workspace can ask for you.".into(),
         Refusal::Outsider => "I answer only members of the workspace that I am installed in.".into(),
+        Refusal::NoRule => "No rule under `slack.access` in my config lets me read anything for you here.".into(),
+        Refusal::WiderAnswer => "That answer covers more than `slack.access` lets you ask about here.".into(),
+        Refusal::UnreadGroup(error) => format!("I could not check your groups, so I looked at nothing. {error}."),
+        Refusal::TooMany(most) => format!(
+            "You have reached the limit of {most} an hour (`slack.questions_per_hour`). A teammate can ask for you."
+        ),
     }
 }
 

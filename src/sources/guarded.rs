@@ -4,10 +4,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
+use tracing::Instrument;
+use tracing::field::Empty;
 
 use super::{Found, ReadContext, ReadError, Source, permission};
 use crate::evidence::{Cluster, Coverage, Data, Failure, FailureKind, Outcome, Read, Redacted, text};
 use crate::limits;
+use crate::telemetry::METRICS;
 
 /// One source's answer to one read. A failed read has no data.
 #[derive(Clone, Debug)]
@@ -47,9 +50,12 @@ impl Guarded {
     }
 
     pub async fn read(&self, read: &Read, context: &ReadContext) -> Reading {
+        // The name of a custom kind may be the model's own words.
+        let topic = || context.redactor.redact(read.topic());
+        let span = tracing::debug_span!("read", source = self.source.name(), topic = %topic(), outcome = Empty);
         let result = match permission::refusal(read, context) {
             Some(refusal) => Err(refusal),
-            None => self.in_time(self.in_turn(read, context)).await,
+            None => self.in_time(self.in_turn(read, context)).instrument(span.clone()).await,
         };
         let (outcome, data) = match result {
             Ok(mut found) => {
@@ -63,7 +69,10 @@ impl Guarded {
             }
             Err(error) => (Outcome::Failed(failure(&error, context)), None),
         };
-        Reading { coverage: Coverage { source: self.source.name(), read: read.clone(), outcome }, data }
+        span.record("outcome", outcome.label());
+        let coverage = Coverage { source: self.source.name(), read: read.clone(), outcome };
+        METRICS.read(&coverage);
+        Reading { coverage, data }
     }
 
     pub async fn check(&self, context: &ReadContext) -> Check {

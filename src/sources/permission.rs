@@ -6,12 +6,12 @@ use crate::evidence::{Data, FailureKind, Kind, Name, Permitted, Read};
 pub fn refusal(read: &Read, context: &ReadContext) -> Option<ReadError> {
     let forbidden = |detail: String| Some(ReadError::new(FailureKind::Forbidden, detail));
     let namespace = match read {
+        _ if !context.permitted.reaches(&context.cluster) => {
+            return forbidden(format!("cluster {} is outside what may be read from here", context.cluster));
+        }
+        _ if is_off(read, context) => return forbidden("this is off where only some things may be read".into()),
         Read::Names { kind } | Read::Objects { kind, .. } if Kind::from_typed(kind.as_str()) == Kind::Secret => {
             return forbidden("Inquest never reads Secrets".into());
-        }
-        // Nothing says what the operator's own tools can reach.
-        Read::OwnTools | Read::OwnToolCall { .. } if context.permitted != Permitted::Everything => {
-            return forbidden("the operator's own tools are off where only some things may be read".into());
         }
         // These span namespaces, and `narrow` drops what the asker may not see.
         Read::Names { .. } | Read::FiringAlerts => return None,
@@ -28,6 +28,21 @@ pub fn refusal(read: &Read, context: &ReadContext) -> Option<ReadError> {
         Some(namespace) => format!("namespace {namespace} is outside what may be read from here"),
         None => "only some namespaces may be read from here".into(),
     })
+}
+
+/// Whether this is a kind of read that cannot be confined to what the asker may see.
+pub fn is_off(read: &Read, context: &ReadContext) -> bool {
+    match read {
+        // Nothing says what the operator's own tools can reach.
+        Read::OwnTools | Read::OwnToolCall { .. } => context.permitted != Permitted::Everything,
+        // Whoever can annotate a workload chooses the repository that its commits are read from.
+        Read::Commits(_)
+        | Read::PromQl { .. }
+        | Read::HostLogs { .. }
+        | Read::Runbooks { .. }
+        | Read::LinkedRunbook { .. } => !context.permitted.allows(&context.cluster, None),
+        _ => false,
+    }
 }
 
 /// Drops whatever a source returned from outside the permitted namespaces.
@@ -50,7 +65,10 @@ pub fn narrow(found: &mut Found, context: &ReadContext) {
         Data::Objects(objects) => objects.retain(|each| home(&each.id.kind, &each.id.namespace, &each.id.name)),
         Data::Alerts(alerts) => alerts.retain(|alert| allows(alert.label("namespace"))),
         Data::Metrics(series) => series.retain(|series| allows(series.label("namespace"))),
-        Data::Logs(_) | Data::Changes(_) | Data::Runbooks(_) => {}
+        Data::Changes(changes) => {
+            changes.retain(|each| home(&each.object.kind, &each.object.namespace, &each.object.name))
+        }
+        Data::Logs(_) | Data::Runbooks(_) => {}
         Data::Applications(all) => {
             all.iter_mut().for_each(|each| each.owns.retain(|id| allows(id.namespace.as_deref())))
         }

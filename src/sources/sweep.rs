@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use tokio::task::{Id, JoinSet};
+use tracing::Instrument;
 
 use super::{ReadContext, Reading, Sources};
 use crate::evidence::{Coverage, Facts, Failure, FailureKind, Outcome, Read};
@@ -46,7 +47,7 @@ impl<'a> Sweep<'a> {
                 };
                 let pending = Pending { source: guarded.source.name(), read: read.clone(), need };
                 let (guarded, read, context) = (guarded.clone(), read.clone(), self.context.clone());
-                let task = self.tasks.spawn(async move { guarded.read(&read, &context).await });
+                let task = self.tasks.spawn(async move { guarded.read(&read, &context).await }.in_current_span());
                 self.pending.insert(task.id(), pending);
             }
         }

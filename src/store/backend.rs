@@ -30,6 +30,8 @@ pub trait Backend: Send + Sync {
     async fn release(&self, hold: &Hold, attempts: u32) -> Result<(), StoreError>;
     /// Deletes the job, which makes the thread's next one claimable.
     async fn finish(&self, hold: &Hold) -> Result<(), StoreError>;
+    /// How many threads have a job.
+    async fn depth(&self) -> Result<u32, StoreError>;
 
     /// Passes on other processes' signals and trims what has expired. It never returns.
     async fn attend(&self, signals: &Signals);

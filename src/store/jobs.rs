@@ -77,6 +77,11 @@ impl Store {
         Ok(Some(Lease { store: self.clone(), hold, body, attempt: claimed.attempts, stop }))
     }
 
+    /// How many threads have a job waiting or running.
+    pub async fn depth(&self) -> Result<u32, StoreError> {
+        self.backend.depth().await
+    }
+
     /// Resolves when there may be a job to claim.
     pub async fn work_signal(&self) {
         self.signals.work.notified().await;

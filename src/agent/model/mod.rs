@@ -16,8 +16,11 @@ use self::endpoint::Endpoint;
 use self::failure::Remedy;
 pub use self::replay::Replay;
 pub use self::settings::Settings;
+use tracing::Instrument;
+
 use crate::env::Env;
 use crate::report::Usage;
+use crate::telemetry::METRICS;
 
 /// The configured model, with its fallback.
 pub struct Model {
@@ -116,7 +119,12 @@ impl Model {
     pub async fn complete(&self, request: Request<'_>, usage: &mut Usage) -> Result<Turn, ModelError> {
         let mut failures = Vec::new();
         for endpoint in self.endpoints() {
-            match endpoint.complete(request, usage).await {
+            let (before, span) = (*usage, tracing::debug_span!("model", model = endpoint.target.name));
+            let outcome = endpoint.complete(request, usage).instrument(span).await;
+            let (input, output) =
+                (usage.input_tokens - before.input_tokens, usage.output_tokens - before.output_tokens);
+            METRICS.model_used(input, output, usage.cost_usd - before.cost_usd);
+            match outcome {
                 Ok(turn) => return Ok(turn),
                 Err(failure) if failure.remedy == Remedy::Shrink => return Err(ModelError::ContextOverflow),
                 Err(failure) => {

@@ -22,7 +22,7 @@ use crate::evidence::{
     Witness,
 };
 use crate::limits;
-use crate::sources::{ReadContext, Sources};
+use crate::sources::{ReadContext, Sources, is_off};
 
 pub struct Toolbox<'a> {
     pub sources: &'a Sources,
@@ -135,7 +135,9 @@ impl Toolbox<'_> {
         };
         let wanted = family(read);
         let mut tried = self.facts.coverage.iter().filter(|coverage| family(&coverage.read) == wanted).peekable();
-        self.sources.offers(&self.context.cluster, read) && !(tried.peek().is_some() && tried.all(is_fatal))
+        self.sources.offers(&self.context.cluster, read)
+            && !is_off(read, self.context)
+            && !(tried.peek().is_some() && tried.all(is_fatal))
     }
 
     /// Reads afresh, into facts of their own, so that a filtered read never passes for a whole one.

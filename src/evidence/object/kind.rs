@@ -72,6 +72,10 @@ impl Kind {
     /// The kinds that own pods and that people name when they ask.
     pub const WORKLOADS: [Self; 5] = [Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob, Self::Job];
 
+    pub fn built_in() -> impl Iterator<Item = &'static Self> {
+        BUILT_IN.iter().map(|(kind, _)| kind)
+    }
+
     /// Reads a kind as people type it: "Deployment", "deployments", "deploy".
     pub fn from_typed(text: &str) -> Self {
         let names = |resource: &Resource| [resource.kind, resource.plural, resource.short];

@@ -27,7 +27,9 @@ pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sou
     let start = end.checked_sub(question.since.unwrap_or(limits::DEFAULT_WINDOW)).unwrap_or(Timestamp::UNIX_EPOCH);
     let start = question.alert.as_ref().and_then(|alert| alert::window_start(alert, end)).unwrap_or(start);
     let clusters = sources.clusters();
-    let cluster = cluster::pick(question, earlier, &clusters).unwrap_or_else(|| sources.default_cluster());
+    let first_permitted = || clusters.iter().find(|cluster| question.permitted.reaches(cluster)).cloned();
+    let cluster = cluster::pick(question, earlier, &clusters).or_else(first_permitted);
+    let cluster = cluster.unwrap_or_else(|| sources.default_cluster());
     let mut mentions = words::mentions(&question.text);
     mentions.retain(|mention| clusters.len() == 1 || !cluster::names(mention, &cluster));
     let context = ReadContext {
@@ -84,7 +86,9 @@ async fn target(
     };
     // To credentials or an asker confined to a few namespaces, those are the whole cluster.
     let is_few = (1..=limits::SCOPE_NAMESPACES).contains(&known.names.len());
-    if target.namespaces.is_empty() && is_few && directory.everywhere().await.is_confined {
+    // A list that is not the cluster's own was written by the operator, however long it is.
+    let is_given = !known.is_complete && !known.names.is_empty();
+    if target.namespaces.is_empty() && (is_few || is_given) && directory.everywhere().await.is_confined {
         return Target { namespaces: known.names.iter().cloned().collect(), ..target };
     }
     target

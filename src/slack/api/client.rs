@@ -13,6 +13,7 @@ use url::Url;
 
 use crate::limits;
 use crate::tls::is_private;
+use crate::telemetry::{METRICS, Throttle};
 
 /// Slack's own trouble, reported with HTTP 200.
 const PASSING_ERRORS: [&str; 4] = ["internal_error", "fatal_error", "service_unavailable", "request_timeout"];
@@ -156,6 +157,7 @@ impl Client {
     fn throttle(&self, method: &'static str, headers: &HeaderMap) -> SlackError {
         let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let wait = seconds.map_or(DEFAULT_RETRY_AFTER, Duration::from_secs).min(limits::SLACK_PATIENCE / 2);
+        METRICS.throttled(Throttle::Slack);
         self.throttles().insert(method, Instant::now() + wait);
         SlackError::Throttled { method, wait }
     }

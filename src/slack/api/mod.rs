@@ -110,6 +110,14 @@ impl Client {
         self.get::<Reply>("users.info", &[("user", id)]).await.map(|reply| reply.user)
     }
 
+    pub async fn members(&self, group: &str) -> Result<Vec<String>, SlackError> {
+        #[derive(Deserialize)]
+        struct Reply {
+            users: Vec<String>,
+        }
+        self.get::<Reply>("usergroups.users.list", &[("usergroup", group)]).await.map(|reply| reply.users)
+    }
+
     /// Oldest first, page by page. Slack repeats the thread's first message on each page, whatever the stretch.
     pub async fn read_thread(
         &self,

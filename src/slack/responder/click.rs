@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::{Responder, notice};
+use crate::evidence::Permitted;
 use crate::investigation::Question;
 use crate::investigation::audit::Audit;
 use crate::investigation::past::{Incident, Judgement, Ruling};
 use crate::limits;
 use crate::paging::Page;
-use crate::slack::access::Place;
+use crate::slack::access::{Place, Refusal};
 use crate::slack::api::{SlackError, Thread, thread_link};
 use crate::slack::controls::{Action, Controls};
 use crate::slack::job::{Click, Conclusion, Job, Sender};
@@ -95,6 +96,12 @@ impl Responder {
         let Some(audit) = audit.filter(|audit| audit.thread == thread.key()) else {
             return Ok(Err(wording::FORGOTTEN.into()));
         };
+        let permitted = workspace.permitted(&thread.channel, &sender.user).await?;
+        let may_see = |permitted: Permitted| permitted.includes(&audit.permitted).then_some(()).ok_or(Refusal::WiderAnswer);
+        if let Err(refusal) = permitted.and_then(may_see) {
+            tracing::info!(user = sender.user, ?refusal, "refused a click");
+            return Ok(Err(wording::refusal(&refusal)));
+        }
         let name = self.investigator.redactor().redact(person.label().unwrap_or(&sender.user));
         Ok(Ok((name.to_string(), audit)))
     }

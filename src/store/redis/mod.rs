@@ -107,6 +107,10 @@ impl Backend for Redis {
         self.call("finish", (&hold.thread, &hold.token)).await
     }
 
+    async fn depth(&self) -> Result<u32, StoreError> {
+        self.call("depth", [""; 0].as_slice()).await
+    }
+
     async fn attend(&self, signals: &Signals) {
         loop {
             if let Err(error) = self.relay(signals).await {

@@ -155,4 +155,8 @@ function operations.finish(thread, token)
   offer(thread)
 end
 
+function operations.depth()
+  return redis.call('XLEN', key('ready', 0)) + redis.call('XLEN', key('ready', 1))
+end
+
 return operations[ARGV[1]](unpack(ARGV, 2))

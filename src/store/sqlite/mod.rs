@@ -188,6 +188,10 @@ impl Backend for Sqlite {
     }
 
     /// One process signals itself directly, which leaves only the trimming.
+    async fn depth(&self) -> Result<u32, StoreError> {
+        self.transact(|sql, _| sql.query_row("SELECT count(*) FROM jobs WHERE head", [], |row| row.get(0))).await
+    }
+
     async fn attend(&self, _signals: &Signals) {
         loop {
             tokio::time::sleep(limits::TRIM_INTERVAL).await;

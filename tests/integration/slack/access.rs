@@ -6,7 +6,7 @@ use super::{QUESTION, assert_has, diagnosis};
 use crate::support::bot::{Bot, Stage, callback};
 use crate::support::slack::{BOT, GUEST, MEMBER, OUTSIDER, Thread};
 
-async fn ask_at(stage: &Stage, bot: &Bot<'_>, channel: &str, user: &str) -> Thread {
+pub async fn ask_at(stage: &Stage, bot: &Bot<'_>, channel: &str, user: &str) -> Thread {
     let text = if channel.starts_with('D') { QUESTION.into() } else { format!("<@{BOT}> {QUESTION}") };
     bot.hear(&stage.slack.write(channel, None, json!({ "user": user, "text": text }))).await
 }

@@ -3,11 +3,13 @@
 mod access;
 mod answers;
 mod delivery;
+mod fault_run;
 mod faults;
 mod memory;
 pub mod model;
 mod paging;
 mod replicas;
+mod rules;
 mod setup;
 mod socket;
 

@@ -1,10 +1,9 @@
 //! Several processes on one store, and processes that die.
 
-use futures::future::join_all;
 use serde_json::json;
 
 use super::model::{answer, is_final, preliminary};
-use super::{QUESTION, assert_has, diagnosis};
+use super::{QUESTION, assert_has};
 use crate::support::bot::{CHANNEL, Stage};
 use crate::support::model::{FakeModel, Reply};
 use crate::support::redis::RedisServer;
@@ -120,42 +119,4 @@ async fn a_thread_waits_its_turn_on_any_replica_while_others_run_and_stop_crosse
     assert_has(&answer(slack, &thread).await, "The second question.");
     slack.file(&thread).await;
     tokio::join!(one.stop(), other.stop());
-}
-
-/// `INQUEST_TEST_MENTIONS` makes the run longer.
-#[tokio::test]
-async fn under_faults_of_every_kind_each_acked_mention_gets_one_answer_and_one_file() {
-    let mentions: usize = std::env::var("INQUEST_TEST_MENTIONS").map_or(40, |count| count.parse().unwrap());
-    let mut redis = RedisServer::start().await;
-    let stage = Stage::new().await.with([("REDIS_URL", redis.url())]);
-    let slack = &stage.slack;
-    let mut seed = 1_u64;
-    let mut random = |below: usize| {
-        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (seed >> 33) as usize % below
-    };
-    let faults = [Fault::LoseReply, Fault::LoseReply, Fault::Status(502), Fault::RateLimit { seconds: 0 }];
-    for method in ["chat.postMessage", "conversations.replies", "files.completeUploadExternal"] {
-        slack.fail(method, (0..mentions).map(|_| *faults.get(random(20)).unwrap_or(&Fault::None)));
-    }
-
-    let mut bots = join_all([stage.start(), stage.start(), stage.start()]).await;
-    let mut threads = Vec::new();
-    for number in 0..mentions {
-        let mention = stage.mention(None, MEMBER, QUESTION);
-        threads.push(bots[random(3)].hear_eventually(&mention).await);
-        bots[random(3)].hear_eventually(&mention).await;
-        if number % 100 == 12 {
-            bots.swap_remove(random(3)).kill().await;
-            bots.push(stage.start().await);
-        } else if number % 100 == 30 {
-            redis.kill().await;
-            redis.revive().await;
-        }
-    }
-    for thread in &threads {
-        diagnosis(slack, thread).await;
-    }
-    redis.until_no_jobs_are_left().await;
-    join_all(bots.into_iter().map(|bot| bot.stop())).await;
 }

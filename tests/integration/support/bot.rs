@@ -189,6 +189,10 @@ impl Bot<'_> {
         self.http.get(format!("{}{path}", self.url)).send().await.unwrap().status()
     }
 
+    pub async fn metrics(&self) -> String {
+        self.http.get(format!("{}/metrics", self.url)).send().await.unwrap().text().await.unwrap()
+    }
+
     pub async fn until_readiness_is(&self, status: StatusCode) {
         eventually("readiness to change", async || (self.probe("/readyz").await == status).then_some(())).await;
     }

@@ -29,6 +29,10 @@ pub fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+pub fn project_yaml(path: &str) -> serde_json::Value {
+    serde_saphyr::from_str(&std::fs::read_to_string(project_file(path)).unwrap()).unwrap()
+}
+
 /// Serves a fake on a free loopback port until the test ends.
 pub async fn serve(router: axum::Router) -> SocketAddr {
     inquest::tls::install();
@@ -36,6 +40,11 @@ pub async fn serve(router: axum::Router) -> SocketAddr {
     let address = listener.local_addr().unwrap();
     tokio::spawn(async move { axum::serve(listener, router).await });
     address
+}
+
+pub fn broken_reply() -> axum::response::Response {
+    let broken = futures::stream::iter([Err::<String, _>(std::io::Error::other("dropped"))]);
+    axum::response::Response::new(axum::body::Body::from_stream(broken))
 }
 
 pub fn write_files(directory: &Path, files: &[(&str, impl AsRef<[u8]>)]) {

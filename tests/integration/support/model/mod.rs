@@ -171,6 +171,7 @@ async fn handle(
                 return (StatusCode::from_u16(status).unwrap(), [("content-type", "application/json")], body)
                     .into_response();
             }
+            Step::Drop => return super::broken_reply(),
             Step::Say(speech) => {
                 let mut script = script.lock().unwrap();
                 let answer = Answer::new(provider, speech, script.answers.len(), seen);

@@ -19,6 +19,7 @@ pub(super) enum Step {
     Fail(Problem),
     FailInside200(Problem),
     Raw(u16, String),
+    Drop,
     Held(Box<Reply>, Gate),
     Computed(Arc<dyn Fn(&Seen) -> Reply + Send + Sync>),
 }
@@ -81,6 +82,11 @@ impl Reply {
     /// Exactly this body.
     pub fn raw(status: u16, body: impl ToString) -> Self {
         Self(Step::Raw(status, body.to_string()))
+    }
+
+    /// The connection breaks in the middle of the reply.
+    pub fn dropped() -> Self {
+        Self(Step::Drop)
     }
 
     pub fn computed(compute: impl Fn(&Seen) -> Self + Send + Sync + 'static) -> Self {

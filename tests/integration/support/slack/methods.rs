@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, post};
 use axum::{Json, Router};
 use http::{HeaderMap, StatusCode};
-use inquest::slack::app::SCOPES;
+use inquest::slack::app::{GROUPS_SCOPE, SCOPES};
 use serde_json::{Value, json};
 
 use super::workspace::{Thread, Upload, Workspace, Written};
@@ -113,19 +112,16 @@ impl Workspace {
                 json!({ "ok": false, "error": "invalid_arguments" })
             }
         };
-        let granted: Vec<&str> = SCOPES.into_iter().filter(|scope| self.has(scope)).collect();
+        let granted: Vec<&str> = SCOPES.into_iter().chain([GROUPS_SCOPE]).filter(|scope| self.has(scope)).collect();
         match fault {
             Fault::Hang => None,
-            Fault::LoseReply => {
-                let broken = futures::stream::iter([Err::<String, _>(std::io::Error::other("dropped"))]);
-                Some(Body::from_stream(broken).into_response())
-            }
+            Fault::LoseReply => Some(crate::support::broken_reply()),
             _ => Some(([("x-oauth-scopes", granted.join(","))], Json(reply)).into_response()),
         }
     }
 
     fn has(&self, scope: &str) -> bool {
-        SCOPES.contains(&scope) && !self.revoked.iter().any(|revoked| revoked == scope)
+        (SCOPES.contains(&scope) || scope == GROUPS_SCOPE) && !self.revoked.iter().any(|revoked| revoked == scope)
     }
 
     fn admit(&mut self, method: &str, query: Value, headers: &HeaderMap, body: &str) -> Result<Value, Failure> {
@@ -153,6 +149,8 @@ impl Workspace {
         Ok(match method {
             "auth.test" => json!({ "user_id": BOT, "bot_id": "B1", "team_id": TEAM, "team": "Shop" }),
             "apps.connections.open" => json!({ "url": self.socket_url }),
+            "usergroups.users.list" if text("usergroup")? == "SONCALL" => json!({ "users": [MEMBER] }),
+            "usergroups.users.list" => return Err(Failure::Error("no_such_subteam")),
             "users.info" => json!({ "user": person(text("user")?)? }),
             "conversations.replies" => self.replies(text("channel")?, text("ts")?, arguments)?,
             "conversations.history" => self.history(text("channel")?, arguments),

@@ -87,6 +87,11 @@ impl FakeSlack {
         .await
     }
 
+    /// All that is unread in the thread, without waiting.
+    pub fn take_all(&self, thread: &Thread) -> Vec<Written> {
+        self.workspace().unread.extract_if(.., |(place, _)| place == thread).map(|(_, written)| written).collect()
+    }
+
     /// Gives the message's `ts` and Markdown.
     pub async fn post(&self, thread: &Thread) -> (String, String) {
         match self.next(thread).await {

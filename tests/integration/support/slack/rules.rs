@@ -6,6 +6,7 @@ use serde_json::Value;
 pub fn of_method(method: &str, channel: &str) -> Option<(&'static str, bool)> {
     Some(match method {
         "auth.test" | "apps.connections.open" => ("", true),
+        "usergroups.users.list" => ("usergroups:read", false),
         "users.info" => ("users:read", false),
         "conversations.replies" if channel.starts_with('D') => ("im:history", false),
         "conversations.replies" | "conversations.history" => ("channels:history", false),

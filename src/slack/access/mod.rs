@@ -1,14 +1,20 @@
-//! Who may ask, and where.
+//! Who may ask, where, and about what.
+
+mod admission;
+pub mod rules;
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::ensure;
+use anyhow::{Context, bail, ensure};
 
 use super::Settings;
 use super::api::{Identity, Person};
 use super::job::Sender;
 use crate::env::Env;
-use crate::evidence::Name;
+use crate::evidence::text::list;
+use crate::evidence::{Cluster, Name};
+use crate::limits;
+use rules::Rule;
 
 pub struct Access {
     channels: Ids,
@@ -18,6 +24,9 @@ pub struct Access {
     allow_guests: bool,
     allow_outside_users: bool,
     allow_shared_channels: bool,
+    rules: Vec<Rule>,
+    clusters: Vec<Cluster>,
+    questions_per_hour: u32,
 }
 
 pub struct Place<'a> {
@@ -33,6 +42,12 @@ pub enum Refusal {
     SharedChannel,
     Guest,
     Outsider,
+    NoRule,
+    /// A button under an answer that was made with more than the person may read.
+    WiderAnswer,
+    /// Why Slack would not list a group that might have had a rule for the asker.
+    UnreadGroup(String),
+    TooMany(u32),
 }
 
 impl Access {
@@ -43,7 +58,12 @@ impl Access {
         };
         Ids::new("slack.default_namespaces", settings.default_namespaces.keys())?;
         Ids::new("slack.default_cluster", settings.default_cluster.keys())?;
+        let rule =
+            |(rule, number)| Rule::new(rule).with_context(|| format!("cannot use rule {number} of slack.access"));
         Ok(Self {
+            rules: settings.access.iter().zip(1..).map(rule).collect::<anyhow::Result<_>>()?,
+            clusters: Vec::new(),
+            questions_per_hour: settings.questions_per_hour.map_or(limits::QUESTIONS_PER_HOUR, Into::into),
             channels,
             direct_messages: Ids::new("slack.direct_messages", &settings.direct_messages)?,
             default_namespaces: settings.default_namespaces.clone(),
@@ -56,6 +76,19 @@ impl Access {
 
     pub fn is_closed(&self) -> bool {
         self.channels.0.is_empty() && self.direct_messages.0.is_empty()
+    }
+
+    pub fn serve(&mut self, clusters: Vec<Cluster>) -> anyhow::Result<()> {
+        if let Some(name) = self.rules.iter().find_map(|rule| rule.unknown_cluster(&clusters)) {
+            let known = list(clusters.iter().map(Cluster::to_string), clusters.len());
+            bail!("slack.access names the cluster {name}, but the configured ones are: {known}");
+        }
+        self.clusters = clusters;
+        Ok(())
+    }
+
+    pub fn names_groups(&self) -> bool {
+        self.rules.iter().any(|rule| rule.groups().next().is_some())
     }
 
     /// The half of the rules that needs no call to Slack.
