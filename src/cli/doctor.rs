@@ -100,7 +100,11 @@ async fn reads(setup: &Setup) -> Vec<Check> {
     let clusters = sources.clusters();
     let mut checks: Vec<_> =
         sources.check(&context).await.into_iter().flat_map(|check| of_source(check, clusters.len())).collect();
-    checks.extend(slack::check_rules(&setup.config.slack, &setup.env, &clusters).err().map(|error| Check::new("config", Err(error))));
+    checks.extend(
+        slack::check_rules(&setup.config.slack, &setup.env, &clusters)
+            .err()
+            .map(|error| Check::new("config", Err(error))),
+    );
     for (channel, name) in &setup.config.slack.default_cluster {
         if clusters.iter().all(|cluster| cluster.name() != Some(name)) {
             let error = anyhow::anyhow!(

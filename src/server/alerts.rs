@@ -40,7 +40,9 @@ pub fn handlers(
         tracing::warn!("alerts go to {channel}, where nobody can ask a follow-up: add it to INQUEST_CHANNELS");
     }
     for channel in settings.channels().filter(|channel| workspace.permitted_in(channel).is_none()) {
-        tracing::warn!("nothing may be read for the alerts in {channel}: give it a rule without people in slack.access");
+        tracing::warn!(
+            "nothing may be read for the alerts in {channel}: give it a rule without people in slack.access"
+        );
     }
     let triage = Triage::new(settings, store.clone(), workspace.clone(), investigator.clone());
     vec![Arc::new(triage), Arc::new(Cards { store: store.clone(), workspace: workspace.clone() })]

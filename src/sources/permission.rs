@@ -37,6 +37,7 @@ pub fn is_off(read: &Read, context: &ReadContext) -> bool {
         Read::OwnTools | Read::OwnToolCall { .. } => context.permitted != Permitted::Everything,
         // Whoever can annotate a workload chooses the repository that its commits are read from.
         Read::Commits(_)
+        | Read::Dashboards { .. }
         | Read::PromQl { .. }
         | Read::HostLogs { .. }
         | Read::Runbooks { .. }

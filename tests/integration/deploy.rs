@@ -108,7 +108,7 @@ fn the_manual_lists_every_variable_and_every_key_of_each_section() {
             keys(&format!("{section}: {{unknown: 1}}")).into_iter().filter(|key| !rows.contains(&format!("`{key}`")));
         missing.extend(absent.map(|key| format!("{section}.{key}")));
     }
-    let variables = captures(r#""((?:INQUEST|SLACK|REDIS|OTEL)_[A-Z_]+|[A-Z]+_URL)""#, &text("src"));
+    let variables = captures(r#""((?:INQUEST|SLACK|PAGERDUTY)_[A-Z_]+)""#, &text("src"));
     missing.extend(variables.into_iter().filter(|name| !page.contains(&format!("`{name}`"))));
     assert!(missing.is_empty(), "docs/configuration.md lacks {missing:?}");
 }

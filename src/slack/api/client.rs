@@ -12,8 +12,8 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::limits;
-use crate::tls::is_private;
 use crate::telemetry::{METRICS, Throttle};
+use crate::tls::is_private;
 
 /// Slack's own trouble, reported with HTTP 200.
 const PASSING_ERRORS: [&str; 4] = ["internal_error", "fatal_error", "service_unavailable", "request_timeout"];

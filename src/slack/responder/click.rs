@@ -97,7 +97,8 @@ impl Responder {
             return Ok(Err(wording::FORGOTTEN.into()));
         };
         let permitted = workspace.permitted(&thread.channel, &sender.user).await?;
-        let may_see = |permitted: Permitted| permitted.includes(&audit.permitted).then_some(()).ok_or(Refusal::WiderAnswer);
+        let may_see =
+            |permitted: Permitted| permitted.includes(&audit.permitted).then_some(()).ok_or(Refusal::WiderAnswer);
         if let Err(refusal) = permitted.and_then(may_see) {
             tracing::info!(user = sender.user, ?refusal, "refused a click");
             return Ok(Err(wording::refusal(&refusal)));

@@ -9,15 +9,17 @@ mod logs;
 
 use std::sync::Arc;
 
+use anyhow::Context;
 use async_trait::async_trait;
 use futures::StreamExt;
+use futures::future::try_join_all;
 
 pub use connect::Settings;
 
 use super::remembered::Remembered;
 use super::{Found, ReadContext, ReadError, Source, argocd};
 use crate::env::Env;
-use crate::evidence::{Cluster, Data, FailureKind, Kind, ObjectRef, Read, text};
+use crate::evidence::{Cluster, Data, FailureKind, Kind, Name, ObjectRef, Read, text};
 use crate::google::Credentials;
 use crate::limits;
 use api::Api;
@@ -30,6 +32,8 @@ const NAME: &str = "kubernetes";
 pub struct Kubernetes {
     pub cluster: Cluster,
     api: Api,
+    /// Where the credentials have Roles, if the operator says.
+    granted: Vec<Name>,
     collections: Remembered<Vec<Collection>>,
 }
 
@@ -37,11 +41,15 @@ impl Kubernetes {
     /// `None` if there is no kubeconfig and this is not a pod.
     pub async fn configured(settings: &Settings, env: &Env) -> anyhow::Result<Option<Self>> {
         let Some((cluster, config)) = connect::find(settings, env).await? else { return Ok(None) };
-        Ok(Some(Self { cluster, api: Api::new(config, None)?, collections: Remembered::new() }))
+        let listed = env.get("INQUEST_NAMESPACES").into_iter().flat_map(|list| list.split(','));
+        let granted = listed.map(|name| name.trim().parse().ok()).collect::<Option<_>>();
+        let granted = granted.context("INQUEST_NAMESPACES takes names of namespaces, separated by commas")?;
+        Ok(Some(Self { cluster, granted, api: Api::new(config, None)?, collections: Remembered::new() }))
     }
 
     pub fn in_gke(cluster: Cluster, config: kube::Config, credentials: Arc<Credentials>) -> anyhow::Result<Self> {
-        Ok(Self { cluster, api: Api::new(config, Some(credentials))?, collections: Remembered::new() })
+        let api = Api::new(config, Some(credentials))?;
+        Ok(Self { cluster, granted: Vec::new(), api, collections: Remembered::new() })
     }
 
     async fn collections(&self) -> Result<Arc<Vec<Collection>>, ReadError> {
@@ -56,7 +64,15 @@ impl Kubernetes {
         found.ok_or_else(|| ReadError::rejected(format!("the cluster has no kind called {kind} that may be listed")))
     }
 
-    /// With a Role rather than a ClusterRole, the credentials' own namespace is the best there is.
+    /// With Roles rather than a ClusterRole, these stand for the cluster.
+    fn homes(&self) -> Vec<&str> {
+        if self.granted.is_empty() {
+            vec![self.api.home_namespace()]
+        } else {
+            self.granted.iter().map(|name| &**name).collect()
+        }
+    }
+
     async fn names(&self, kind: &Kind, context: &ReadContext) -> Result<Found, ReadError> {
         let collection = &self.collection(kind).await?;
         let list = |namespace| List { collection, namespace, name: None, most: limits::LIST_OBJECTS };
@@ -65,16 +81,20 @@ impl Kubernetes {
             Err(error) if error.kind == FailureKind::Forbidden => error,
             Err(error) => return Err(error),
         };
-        let home = self.api.home_namespace();
+        let homes = self.homes().into_iter();
         let names = if *kind == Kind::Namespace {
-            vec![ObjectRef {
+            let id = |home: &str| ObjectRef {
                 cluster: context.cluster.clone(),
                 kind: Kind::Namespace,
                 namespace: None,
                 name: home.into(),
-            }]
+            };
+            homes.map(id).collect()
         } else if collection.namespaced {
-            list(Some(home)).names(&self.api, context).await.map_err(|_| refusal.clone())?.items
+            let lists: Vec<_> = homes.map(|home| list(Some(home))).collect();
+            let reads: Vec<_> = lists.iter().map(|list| list.names(&self.api, context)).collect();
+            let listed = try_join_all(reads).await.map_err(|_| refusal.clone())?;
+            listed.into_iter().flat_map(|listed| listed.items).collect()
         } else {
             return Err(refusal);
         };
@@ -160,12 +180,15 @@ impl Source for Kubernetes {
     }
 
     async fn check(&self, context: &ReadContext) -> Result<String, ReadError> {
-        let (collection, home) = (&self.collection(&Kind::Pod).await?, self.api.home_namespace());
+        let (collection, homes) = (&self.collection(&Kind::Pod).await?, self.homes());
         let list = |namespace| List { collection, namespace, name: None, most: 1 };
         let Err(refusal) = list(None).names(&self.api, context).await else {
             return Ok("can list pods in every namespace".into());
         };
-        list(Some(home)).names(&self.api, context).await.map_err(|_| refusal)?;
-        Ok(format!("can list pods in namespace {home}, but not cluster-wide"))
+        for home in &homes {
+            let listed = list(Some(home)).names(&self.api, context).await;
+            listed.map_err(|error| if self.granted.is_empty() { refusal.clone() } else { error })?;
+        }
+        Ok(format!("can list pods in namespace {}, but not cluster-wide", homes.join(", ")))
     }
 }

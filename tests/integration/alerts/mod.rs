@@ -1,5 +1,6 @@
 //! Alerts delivered to the real binary, and the threads that they make.
 
+mod access;
 mod episodes;
 mod intake;
 mod placement;

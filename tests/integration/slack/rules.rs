@@ -7,7 +7,7 @@ use super::model::answer;
 use super::{QUESTION, assert_has, diagnosis};
 use crate::support::bot::{Stage, callback};
 use crate::support::model::{FakeModel, Reply};
-use crate::support::slack::{GUEST, MEMBER};
+use crate::support::slack::{GUEST, MEMBER, SIGNING_SECRET};
 
 const RULES: &str = "
 slack:
@@ -105,5 +105,15 @@ async fn each_person_has_a_limit_that_redeliveries_do_not_use_up() {
     assert_has(&slack.post(&bot.ask(QUESTION).await).await.1, "the limit of 2 an hour");
     diagnosis(slack, &ask_at(&stage, &bot, "COPS", GUEST).await).await;
     assert_has(&bot.metrics().await, "inquest_throttled_total{by=\"user_limit\"} 1\n");
+    bot.stop().await;
+}
+
+#[tokio::test]
+async fn a_button_under_a_wider_answer_is_refused() {
+    let stage = stage().await;
+    let (bot, slack) = (stage.start().await, &stage.slack);
+    let (thread, ts, _) = super::memory::answered(&bot, slack).await;
+    bot.interact(&slack.click(&thread, &ts, "Dig deeper", GUEST), SIGNING_SECRET).await;
+    assert_has(&slack.post(&thread).await.1, "covers more than `slack.access` lets you");
     bot.stop().await;
 }
