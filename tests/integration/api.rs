@@ -101,7 +101,7 @@ async fn mcp_writes_only_the_protocol_and_keeps_to_the_budget() {
     let call = |arguments| json!({ "name": tool["name"], "arguments": arguments });
     let answer = send("tools/call", Some(3), call(json!({ "question": "what is wrong in toto?" }))).await;
     let text = answer["content"][0]["text"].as_str().unwrap();
-    assert!(text.contains("unknown directive") && text.contains("budget is used up"), "{text}");
+    assert!(text.contains("unknown directive") && text.contains("one request reserves"), "{text}");
     assert!(answer["structuredContent"]["verdict"] == "incident" && model.requests().is_empty());
     assert_eq!(send("tools/call", Some(4), call(json!({ "question": 7 }))).await["isError"], true);
 
