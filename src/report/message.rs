@@ -100,13 +100,6 @@ fn without_cause(diagnosis: &Diagnosis, scope: &Scope, page: &mut Page) {
     last.into_iter()
         .for_each(|claim| _ = page.add_claim(if earlier.is_empty() { &heading } else { "**Now:** " }, claim));
     diagnosis.ruled_out.iter().take(NOTES).for_each(|claim| _ = page.add_claim("**Seen:** ", claim));
-    if diagnosis.verdict == Verdict::Inconclusive {
-        diagnosis
-            .open_questions
-            .iter()
-            .take(1)
-            .for_each(|question| _ = page.add("**Open:** ", &clip_markdown(question, SUMMARY_CHARS), &[]));
-    }
 }
 
 /// "`shop`", or "the cluster".

@@ -154,7 +154,7 @@ fn action_items(top: Option<&Cause>, facts: &Facts) -> Vec<String> {
         .any(|alert| alert.label("namespace") == cause.workload.as_ref().unwrap_or(&cause.object).namespace.as_deref());
     let items = [
         Some(format!(
-            "Make the fix to {} {} last, where its configuration is kept.",
+            "Fix {} {} where its configuration is kept, so that the fault does not return.",
             cause.object.kind,
             code(&cause.object.name)
         )),

@@ -86,6 +86,9 @@ pub struct Conclusion {
     pub message: String,
     pub headline: Headline,
     pub postmortem: Option<File>,
+    /// Not stored, so that a later attempt never uploads it again.
+    #[serde(skip)]
+    pub chart: Option<Vec<u8>>,
 }
 
 /// An answer's top cause.

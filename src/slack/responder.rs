@@ -160,7 +160,7 @@ impl Responder {
         let headline = headline(&answer);
         let postmortem = answer.postmortem.filter(|text| !text.is_empty());
         let postmortem = postmortem.map(|text| File { name: answer.postmortem_file_name, text });
-        Ok(Conclusion { message: answer.message, headline, postmortem })
+        Ok(Conclusion { message: answer.message, headline, postmortem, chart: answer.chart })
     }
 
     async fn narrate(
@@ -202,5 +202,5 @@ fn headline(answer: &Answer) -> Headline {
 }
 
 fn notice(message: String) -> Conclusion {
-    Conclusion { message, headline: Headline::default(), postmortem: None }
+    Conclusion { message, headline: Headline::default(), postmortem: None, chart: None }
 }

@@ -13,6 +13,7 @@ mod diagnosis;
 mod doctor;
 mod gke;
 mod live_cluster;
+mod layers;
 mod models;
 mod slack;
 mod sources;

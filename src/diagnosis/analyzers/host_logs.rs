@@ -42,7 +42,10 @@ fn flood(world: &World, host: &ObjectRef, title: &str, digest: &LogDigest) -> Op
     let telling = flooding.iter().max_by_key(|each| (says(&each.last.gist, &REFUSALS), each.severity, each.count))?;
     let peers: Vec<_> = digest.peers.iter().filter(|(_, count)| count * 10 >= digest.records).collect();
     let from = names(peers.iter().map(|(address, _)| &**address));
-    let rate = format!("{:.0} lines a minute, up from {:.0}", rise.after, rise.before);
+    let rate = match digest.unread {
+        0 => format!("{:.0} lines a minute, up from {:.0}", rise.after, rise.before),
+        _ => format!("{:.0} lines a minute or more", rise.after),
+    };
     let counts = peers.iter().map(|(address, count)| format!("; {count} or more name {address}"));
     let text = format!("{}: {rate}{}", title.replace('`', ""), counts.collect::<String>());
     let volume = Observation { witness: Witness::Log, origin: digest.origin.clone(), at: Some(rise.onset), text };

@@ -98,12 +98,14 @@ impl Client {
     }
 
     /// The address authorises the upload, so the token stays out of it.
-    pub(super) async fn send_bytes(&self, url: Url, text: String) -> Result<(), SlackError> {
+    pub(super) async fn send_bytes(&self, url: Url, bytes: Vec<u8>) -> Result<(), SlackError> {
         const STEP: &str = "the upload";
         if !is_private(&url) {
             return Err(SlackError::refused(STEP, "unencrypted_url"));
         }
-        self.send(STEP, self.http.post(url).header(CONTENT_TYPE, "application/octet-stream").body(text)).await.map(drop)
+        self.send(STEP, self.http.post(url).header(CONTENT_TYPE, "application/octet-stream").body(bytes))
+            .await
+            .map(drop)
     }
 
     fn request(&self, verb: Method, method: &str) -> RequestBuilder {

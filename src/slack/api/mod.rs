@@ -225,15 +225,15 @@ impl Client {
     }
 
     /// The first two steps of an upload, which nobody sees. Gives the file's id.
-    pub async fn stage_file(&self, name: &str, text: &str) -> Result<String, SlackError> {
+    pub async fn stage_file(&self, name: &str, bytes: &[u8]) -> Result<String, SlackError> {
         #[derive(Deserialize)]
         struct Slot {
             upload_url: Url,
             file_id: String,
         }
-        let query = [("filename", name), ("length", &text.len().to_string())];
+        let query = [("filename", name), ("length", &bytes.len().to_string())];
         let slot: Slot = self.get("files.getUploadURLExternal", &query).await?;
-        self.send_bytes(slot.upload_url, text.to_owned()).await?;
+        self.send_bytes(slot.upload_url, bytes.to_vec()).await?;
         Ok(slot.file_id)
     }
 

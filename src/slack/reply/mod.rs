@@ -77,6 +77,9 @@ impl<'a> Reply<'a> {
                 self.post(ANSWER, part).await?;
             }
         }
+        if let Some(png) = &conclusion.chart {
+            self.attach_chart(png).await;
+        }
         match &conclusion.postmortem {
             Some(file) => self.attach(file).await,
             None => Ok(()),

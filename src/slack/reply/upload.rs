@@ -1,4 +1,4 @@
-//! Puts the postmortem in the thread once: as a file, or failing that as messages.
+//! Puts files in the thread once. A postmortem that cannot be uploaded goes out as messages.
 
 use super::Reply;
 use crate::limits;
@@ -27,8 +27,18 @@ impl Reply<'_> {
         }
     }
 
+    /// One try: the answer stands without its chart.
+    pub(super) async fn attach_chart(&mut self, png: &[u8]) {
+        const NAME: &str = "chart.png";
+        let client = &self.workspace.client;
+        let shared = async { client.share_file(&self.job.thread, &client.stage_file(NAME, png).await?, NAME).await };
+        if let Err(error) = shared.await {
+            tracing::warn!("the chart was not uploaded: {error}");
+        }
+    }
+
     async fn upload(&mut self, file: &File) -> anyhow::Result<()> {
-        let id = self.workspace.client.stage_file(&file.name, &file.text).await?;
+        let id = self.workspace.client.stage_file(&file.name, file.text.as_bytes()).await?;
         self.job.progress.upload = Upload::Staged(id.clone());
         self.share(&id, file).await
     }

@@ -2,6 +2,7 @@
 
 mod access;
 mod episodes;
+mod host;
 mod intake;
 mod placement;
 mod storms;

@@ -8,6 +8,7 @@ use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, post};
 use axum::{Json, Router};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderMap, StatusCode};
 use inquest::slack::app::{GROUPS_SCOPE, SCOPES};
 use serde_json::{Value, json};
@@ -68,12 +69,13 @@ async fn call(
     }
 }
 
-async fn upload(State(shared): State<Arc<Shared>>, Path(index): Path<usize>, body: String) -> String {
+async fn upload(State(shared): State<Arc<Shared>>, Path(index): Path<usize>, body: axum::body::Bytes) -> String {
     let mut workspace = shared.workspace.lock().unwrap();
     if workspace.uploads[index].length != body.len() {
         workspace.violations.push("an upload's length differs from the one declared".into());
     }
-    workspace.uploads[index].text = Some(body);
+    workspace.uploads[index].text =
+        Some(String::from_utf8(body.to_vec()).unwrap_or_else(|_| BASE64_STANDARD.encode(body)));
     "OK".into()
 }
 

@@ -133,11 +133,22 @@ impl FakeSlack {
         }
     }
 
-    /// Gives the file's name and content.
+    /// Gives the file's name and content, which is in base64 if it is not text.
     pub async fn file(&self, thread: &Thread) -> (String, String) {
         match self.next(thread).await {
             Written::File { name, text } => (name, text),
             other => panic!("expected a file, got {other:?}"),
+        }
+    }
+
+    /// Reads up to the next file. Gives the text last posted or updated, and the file's content.
+    pub async fn answer_before_file(&self, thread: &Thread) -> (String, String) {
+        let mut answer = String::new();
+        loop {
+            match self.next(thread).await {
+                Written::File { text, .. } => return (answer, text),
+                Written::Post { text, .. } | Written::Update { text, .. } => answer = text,
+            }
         }
     }
 
