@@ -36,19 +36,17 @@ pub fn analyze(world: &World) -> Vec<Finding> {
 }
 
 fn flood(world: &World, host: &ObjectRef, title: &str, digest: &LogDigest) -> Option<Finding> {
-    let rise = rise(&lines_a_minute(world, digest)?, 10.0, FLOOD).filter(|rise| rise.is_open(world.now))?;
-    let flooding: Vec<_> = digest.templates.iter().filter(|template| template.count * 20 >= digest.records).collect();
+    let (rate, onset) = if digest.unread > 0 { sampled_surge(world, digest)? } else { surge(world, digest)? };
+    let read = digest.records - digest.unread;
+    let flooding: Vec<_> = digest.templates.iter().filter(|template| template.count * 20 >= read).collect();
     let says = |gist: &str, words: &[&str]| words.iter().any(|word| gist.to_lowercase().contains(word));
     let telling = flooding.iter().max_by_key(|each| (says(&each.last.gist, &REFUSALS), each.severity, each.count))?;
-    let peers: Vec<_> = digest.peers.iter().filter(|(_, count)| count * 10 >= digest.records).collect();
+    let peers: Vec<_> = digest.peers.iter().filter(|(_, count)| count * 10 >= read).collect();
     let from = names(peers.iter().map(|(address, _)| &**address));
-    let rate = match digest.unread {
-        0 => format!("{:.0} lines a minute, up from {:.0}", rise.after, rise.before),
-        _ => format!("{:.0} lines a minute or more", rise.after),
-    };
+
     let counts = peers.iter().map(|(address, count)| format!("; {count} or more name {address}"));
     let text = format!("{}: {rate}{}", title.replace('`', ""), counts.collect::<String>());
-    let volume = Observation { witness: Witness::Log, origin: digest.origin.clone(), at: Some(rise.onset), text };
+    let volume = Observation { witness: Witness::Log, origin: digest.origin.clone(), at: onset, text };
 
     let finding = if peers.is_empty() {
         Finding::new(Depth::Failure, host, format!("{title} floods its log: {rate}"))
@@ -61,18 +59,30 @@ fn flood(world: &World, host: &ObjectRef, title: &str, digest: &LogDigest) -> Op
             .advising(format!("find out what runs at {from}, then stop it or block it"), None)
     };
     Some(
-        finding
-            .seen([volume])
-            .quoting(Some(complaints::quote(digest, &telling.last, "during the flood")))
-            .since(Some(rise.onset)),
+        finding.seen([volume]).quoting(Some(complaints::quote(digest, &telling.last, "during the flood"))).since(onset),
     )
 }
 
-/// Whole minutes only. Before its first line a log was silent, unless it was not read in full.
+/// How fast it logs now, in words, and since when.
+fn surge(world: &World, digest: &LogDigest) -> Option<(String, Option<Timestamp>)> {
+    let rise = rise(&lines_a_minute(world, digest)?, 10.0, FLOOD).filter(|rise| rise.is_open(world.now))?;
+    Some((format!("{:.0} lines a minute, up from {:.0}", rise.after, rise.before), Some(rise.onset)))
+}
+
+/// Of a log too long to read, only the size and the end are known. One that is always busy ends as it went on.
+fn sampled_surge(world: &World, digest: &LogDigest) -> Option<(String, Option<Timestamp>)> {
+    let minutes = |from: Timestamp, to: Timestamp| to.duration_since(from).as_secs_f64().max(0.001) / 60.0;
+    let (from, to) = (digest.tail.first()?.at?, digest.tail.last()?.at?);
+    let now = (digest.tail.len() - 1) as f64 / minutes(from, to);
+    let average = digest.records as f64 / minutes(world.scope.window.start, world.now);
+    let is_flood = now >= FLOOD.max(3.0 * average) && world.age(Some(to)) < 60;
+    is_flood.then(|| (format!("about {now:.0} lines a minute"), None))
+}
+
+/// Whole minutes only. Before its first line the log was silent.
 fn lines_a_minute(world: &World, digest: &LogDigest) -> Option<Vec<Sample>> {
-    let start = if digest.unread > 0 { digest.first_at? } else { world.scope.window.start };
     let end = world.now.as_second() / 60;
-    let minutes = (start.as_second() / 60).max(end - LOG_MINUTES as i64)..end;
+    let minutes = (world.scope.window.start.as_second() / 60).max(end - LOG_MINUTES as i64)..end;
     let counts = || digest.templates.iter().flat_map(|template| &template.by_minute);
     let sample = |minute: i64| {
         let at = Timestamp::from_second(minute * 60).ok()?;
