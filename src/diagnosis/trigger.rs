@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::conclusion::{Claim, Diagnosis, Plot};
 use super::reading::trend;
 use super::wording::names;
@@ -44,6 +46,13 @@ fn is_its_own(alert: &Trigger, series: &Series) -> bool {
     series.labels.iter().all(|(name, value)| alert.label(name).is_none_or(|own| own == &**value))
 }
 
+/// When the expression was last true before its present run, within the window.
+fn earlier_episode(series: &Series) -> Option<Timestamp> {
+    let gaps = || series.samples.windows(2).map(|pair| (pair[0].at, pair[1].at.duration_since(pair[0].at).as_secs()));
+    let step = gaps().map(|(_, gap)| gap).min()?;
+    gaps().rfind(|(_, gap)| *gap > (3 * step).max(120)).map(|(at, _)| at)
+}
+
 /// Said only if both the window and the week before it could be read.
 pub fn history(world: &World) -> Option<Claim> {
     let (alert, expression) = (world.scope.alert.as_ref()?, expression(world.scope)?);
@@ -55,7 +64,8 @@ pub fn history(world: &World) -> Option<Claim> {
     let current = current.filter(|_| was_read(Span::Window) && was_read(Span::PastWeek))?;
 
     let past = results(world, expression, Span::PastWeek).filter(|series| is_its_own(alert, series));
-    let times: BTreeSet<_> = past.flat_map(|series| &series.samples).map(|sample| sample.at).collect();
+    let times: BTreeSet<_> =
+        past.flat_map(|series| &series.samples).map(|sample| sample.at).chain(earlier_episode(current)).collect();
     let days: BTreeSet<_> = times.iter().map(|at| at.as_second().div_euclid(86_400)).collect();
     let novelty = match times.last() {
         None => "This is new this week".into(),
