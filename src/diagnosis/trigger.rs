@@ -113,12 +113,14 @@ pub fn plot(world: &World, diagnosis: &Diagnosis) -> Option<Plot> {
         PLACES.into_iter().find_map(|label| series.label(label)).map_or(String::new(), |place| format!(": {place}"));
     let changes =
         cause.iter().flat_map(|cause| &cause.change).flat_map(|change| &change.evidence).filter_map(|change| change.at);
+    let rise = trend::rise(&series.samples, 2.0, f64::MIN_POSITIVE);
     Some(Plot {
         title: format!("{}{place}", series.signal.map_or(&*alert.name, |signal| signal.name())),
         series: series.clone(),
         threshold,
         changes: changes.collect(),
-        onset: cause.and_then(|cause| cause.onset).or(alert.started_at),
+        // An alert starts some time after its metric has risen.
+        onset: rise.map(|rise| rise.onset).or(cause.and_then(|cause| cause.onset)).or(alert.started_at),
     })
 }
 
