@@ -86,7 +86,7 @@ impl Case<'_> {
         if let Some(alert) = &self.scope.alert {
             course.noticed(alert.started_at.unwrap_or(now), format!("the alert {} fired", code(&alert.name)));
         }
-        for Remark { author, at, .. } in &question.context {
+        for Remark { author, at, .. } in remarks(question) {
             course.noticed(*at, format!("{} wrote in the thread", code(author)));
         }
         course.noticed(now, format!("{} asked", code(&question.asker)));
@@ -112,7 +112,7 @@ impl Case<'_> {
             at,
             text: format!("{}: {}", code(author), code(&clip(text, limits::POSTMORTEM_REMARK_CHARS))),
         };
-        let mut deeds: Vec<_> = question.context.iter().map(|each| said(each.at, &each.author, &each.text)).collect();
+        let mut deeds: Vec<_> = remarks(question).iter().map(|each| said(each.at, &each.author, &each.text)).collect();
         if let Some(first) = deeds.first().filter(|_| deeds.len() >= limits::THREAD_REMARKS) {
             let text = format!("Only the latest {} messages after this one were read.", deeds.len() - 1);
             deeds.push(Entry { at: first.at, text });
@@ -127,4 +127,9 @@ impl Case<'_> {
         deeds.sort_by_key(|deed| deed.at);
         deeds
     }
+}
+
+/// An alert's context is its own hints, which nobody said in the thread.
+fn remarks(question: &Question) -> &[Remark] {
+    if question.alert.is_some() { &[] } else { &question.context }
 }

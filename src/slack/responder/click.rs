@@ -85,14 +85,17 @@ impl Responder {
             Err(error @ SlackError::Refused { .. }) => return Ok(Err(wording::unknown_asker(&error))),
             person => person?,
         };
+        let audit = self.investigator.store().load::<Audit>(&click.answer).await?;
+        // Alerts are answered in channels that take no questions, and those answers can still be judged and paged on.
+        let is_question = matches!(click.action, Action::DigDeeper | Action::Postmortem);
+        let is_invited = !is_question && audit.as_ref().is_some_and(|audit| audit.scope.alert.is_some());
         let place = Place { channel: &thread.channel, is_direct: thread.channel.starts_with('D'), is_shared: false };
-        let admitted = (workspace.access.admit_place(&place, &sender.user))
+        let admitted = (if is_invited { Ok(()) } else { workspace.access.admit_place(&place, &sender.user) })
             .and_then(|()| workspace.access.admit_person(&person, sender, &workspace.identity));
         if let Err(refusal) = admitted {
             tracing::info!(user = sender.user, ?refusal, "refused a click");
             return Ok(Err(wording::refusal(&refusal)));
         }
-        let audit = self.investigator.store().load::<Audit>(&click.answer).await?;
         let Some(audit) = audit.filter(|audit| audit.thread == thread.key()) else {
             return Ok(Err(wording::FORGOTTEN.into()));
         };

@@ -72,3 +72,21 @@ async fn a_second_watched_alert_with_the_same_cause_gets_a_link_to_the_first() {
     assert_has(&slack.post(&second).await.1, &format!("/{CHANNEL}/p{})", first.ts.replace('.', "")));
     assert_has(&slack.post(&first).await.1, "2 alerts in this thread");
 }
+
+#[tokio::test]
+async fn an_answer_can_be_judged_in_a_channel_that_takes_no_questions() {
+    let stage = stage("").await.with([("INQUEST_CHANNELS", "CELSEWHERE")]);
+    let (bot, slack) = (stage.start().await, &stage.slack);
+    fire(&bot, &[&crash("KubePodCrashLooping")]).await;
+    let (thread, _) = slack.new_thread(CHANNEL).await;
+    let (ts, _) = slack.post(&thread).await;
+    let (_, postmortem) = slack.file(&thread).await;
+    assert_has(&postmortem, "the alert `KubePodCrashLooping` fired");
+    assert!(!postmortem.contains("What people said"), "{postmortem}");
+
+    bot.press(&thread, &ts, "Right").await;
+    assert_has(&slack.post(&thread).await.1, "marked this answer right");
+    bot.press(&thread, &ts, "Dig deeper").await;
+    assert_has(&slack.post(&thread).await.1, "INQUEST_CHANNELS");
+    bot.stop().await;
+}
