@@ -89,7 +89,9 @@ impl Case<'_> {
         for Remark { author, at, .. } in remarks(question) {
             course.noticed(*at, format!("{} wrote in the thread", code(author)));
         }
-        course.noticed(now, format!("{} asked", code(&question.asker)));
+        if question.alert.is_none() {
+            course.noticed(now, format!("{} asked", code(&question.asker)));
+        }
 
         let account =
             Account { course: &course, checks, rulings: self.recall.rulings_here(), deeds: self.deeds(question, page) };

@@ -202,7 +202,15 @@ fn is_ongoing(
     if template.count >= 3 {
         // An alert that has resolved is a second witness, so a shorter silence will do.
         let has_resolved = world.scope.alert.as_ref().is_some_and(|alert| alert.resolved_at.is_some());
-        return silence <= (4.0 * mean_interval(template)).max(if has_resolved { 5.0 } else { 45.0 })
+        // So will a start-up that retried and then moved on.
+        let moved_on = || {
+            course == Course::FromStart
+                && digest
+                    .templates
+                    .iter()
+                    .any(|each| each.severity == Severity::Info && each.first.index > template.last.index)
+        };
+        return silence <= (4.0 * mean_interval(template)).max(if has_resolved || moved_on() { 5.0 } else { 45.0 })
             || unrefuted && silence < 600.0;
     }
     let fresh = silence < if course == Course::New { 300.0 } else { 60.0 };

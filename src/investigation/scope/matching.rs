@@ -8,7 +8,7 @@ use super::words::{self, Cue, Mention};
 use crate::evidence::{Kind, Name, ObjectRef};
 use crate::limits;
 
-/// People say "cart" for `cartservice`.
+/// People say "invoice" for `invoiceservice`.
 const OMITTED_ENDINGS: [&str; 3] = ["service", "-service", "-svc"];
 
 /// No namespaces means the whole cluster.
