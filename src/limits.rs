@@ -63,6 +63,8 @@ pub const ALERT_TEXT_CHARS: usize = 2_000;
 pub const ALERT_EXPRESSION_BYTES: usize = 16 << 10;
 /// Further deliveries of an episode within this time are dropped before they are queued.
 pub const ALERT_REPEAT_PERIOD: SignedDuration = SignedDuration::from_hours(1);
+/// For this long after an episode resolves, news that it fires is taken for a late retry.
+pub const ALERT_RETRY_GRACE: SignedDuration = SignedDuration::from_mins(2);
 /// A thread whose alerts have not been heard of for this long takes no more. Alertmanager repeats every four hours.
 pub const ALERT_SILENCE: SignedDuration = SignedDuration::from_hours(6);
 /// Long enough for a daily Job.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::briefing::Briefing;
+use super::model::CUT_OFF;
 use super::skills::mentions;
 use super::statement::Statement;
 use super::verify::{Corpus, Draft, Standing, cited_ids};
@@ -36,6 +37,11 @@ pub fn reconcile(
     let Draft { message, postmortem, statement, standing, .. } = draft;
     if message.is_empty() {
         return Conclusion { postmortem, ..by_code };
+    }
+    // What was cut may have been the conclusion, and a rambling model is always cut.
+    if message.ends_with(CUT_OFF.trim()) && !briefing.is_follow_up {
+        let message = format!("{}\n\n**The model's unfinished answer:**\n{message}", by_code.message);
+        return Conclusion { message, ..by_code };
     }
     let Conclusion { mut verdict, mut causes, .. } = by_code;
     let is_new = |cause: &CitedCause| !shown.iter().any(|each| each.object == cause.object);

@@ -44,6 +44,7 @@ pub struct Member {
     pub episode: Option<Timestamp>,
     pub name: String,
     pub is_firing: bool,
+    pub resolved_at: Option<Timestamp>,
     pub is_from_chat: bool,
 }
 
@@ -107,7 +108,11 @@ impl Incident {
     pub fn knows(&self, notice: &Notice) -> bool {
         let mut same = self.members.iter().filter(|member| member.fingerprint == notice.fingerprint);
         same.any(|member| match notice.episode {
-            Some(_) => notice.episode <= member.episode,
+            // A sender can fire an episode again after resolving it, but a late retry looks the same at first.
+            Some(_) if notice.episode == member.episode => {
+                member.resolved_at.is_none_or(|at| notice.received_at.duration_since(at) < limits::ALERT_RETRY_GRACE)
+            }
+            Some(_) => notice.episode < member.episode,
             None => member.is_firing && self.is_open_to(notice),
         })
     }
@@ -121,7 +126,14 @@ impl Incident {
             self.members.remove(self.members.iter().position(|member| !member.is_firing).unwrap_or_default());
         }
         let fingerprint = notice.fingerprint.clone();
-        self.members.push(Member { fingerprint, episode: notice.episode, name, is_firing: true, is_from_chat });
+        self.members.push(Member {
+            fingerprint,
+            episode: notice.episode,
+            name,
+            is_firing: true,
+            resolved_at: None,
+            is_from_chat,
+        });
         self.change(notice);
     }
 
@@ -137,6 +149,7 @@ impl Incident {
         };
         let Some(member) = self.members.iter_mut().find(is_ended) else { return false };
         member.is_firing = false;
+        member.resolved_at = Some(notice.received_at);
         self.change(notice);
         true
     }
@@ -172,5 +185,6 @@ mod tests {
         assert!(incident.is_open_to(&notice(4, 4)) && !incident.is_open_to(&notice(9, 9)));
         assert!(!incident.resolve(&notice(0, 2)) && incident.resolve(&notice(1, 2)));
         assert!(incident.is_open_to(&notice(2, 2)) && !incident.is_open_to(&notice(4, 4)));
+        assert!(incident.knows(&notice(1, 2)) && !incident.knows(&notice(1, 3)), "it may fire again after a grace");
     }
 }

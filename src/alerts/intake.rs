@@ -49,9 +49,18 @@ impl Intake {
         }
         // One repeat in each period gets through, as proof that the alert still fires.
         let period = event.is_none().then(|| received_at.as_second() / limits::ALERT_REPEAT_PERIOD.as_secs());
-        let id = key(&(channel, &notice.fingerprint, episode, event, notice.alert.resolved_at.is_some(), period));
+        let is_resolved = notice.alert.resolved_at.is_some();
+        let turns = self.turns(&key(&(channel, &notice.fingerprint)), is_resolved).await?;
+        let id = key(&(channel, &notice.fingerprint, episode, event, is_resolved, period, turns));
         self.store.enqueue(&format!("alerts:{channel}"), &format!("alert:{id}"), Priority::Background, &notice).await?;
         Ok(true)
+    }
+
+    /// How often an alert has gone from firing to resolved or back, so that firing again is not taken for a repeat.
+    async fn turns(&self, alert: &str, is_resolved: bool) -> Result<i64, StoreError> {
+        let (counter, lifetime) = (format!("alert-turns:{alert}"), limits::ALERT_SILENCE.unsigned_abs());
+        let turns = self.store.add(&counter, 0, lifetime).await?;
+        if (turns % 2 == 1) == is_resolved { Ok(turns) } else { self.store.add(&counter, 1, lifetime).await }
     }
 
     fn redact(&self, reported: Reported, now: Timestamp) -> Trigger {

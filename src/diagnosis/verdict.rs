@@ -248,6 +248,20 @@ fn blindness(world: &World) -> Option<String> {
             code(detail)
         ));
     }
+    let has_events = world.objects(Kind::Event, None).next().is_some();
+    let came_to_nothing = |each: &&Coverage| {
+        let is_bare = is_events(&each.read) && !has_events
+            || is_logs(&each.read) && world.facts.logs.values().all(|log| log.records == 0);
+        is_bare && matches!(each.outcome, Outcome::Partial(_)) && !each.outcome.is_inferred()
+    };
+    if let Some(cut) = world.facts.coverage.iter().find(came_to_nothing) {
+        return Some(format!("No {} could be read: {}", cut.read.topic(), code(cut.outcome.detail())));
+    }
+    let mut urgent = world.facts.alerts.iter().filter(|alert| alert.is_urgent() && alert.label("namespace").is_none());
+    if let Some(alert) = urgent.next().filter(|_| world.scope.namespaces.is_empty() && world.scope.subjects.is_empty())
+    {
+        return Some(format!("Alert {} is firing, and nothing that was read explains it", code(&alert.name)));
+    }
     let mut there = world.workloads().filter(|workload| world.in_scope(&workload.id));
     if !pods_read && there.all(|workload| workload.current.is_empty() && workload.logs.is_empty()) {
         return Some("No pod there has left a log line or an event lately, so their state is unknown".into());
@@ -283,7 +297,7 @@ fn all_is_well(world: &World, overview: &[Observation]) -> Claim {
         _ if read < running => {
             format!("no fault shows in the logs of the {read} of {running} workloads that were read")
         }
-        _ => "the logs show no fault now".into(),
+        _ => "the logs show no ongoing fault".into(),
     });
     Claim { text: parts.join("; "), evidence: overview.iter().take(3).cloned().collect() }
 }

@@ -101,6 +101,7 @@ pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger:
     let unchecked = before.causes.first().filter(|first| before.led_by_model && gone.contains(first));
 
     let mut lines = vec![match () {
+        () if now.is_empty() && !is_well => "**Cannot tell whether it is fixed.**".into(),
         () if before.causes.is_empty() && now.is_empty() => {
             format!("**No cause was found at {then}, and none is now.**")
         }

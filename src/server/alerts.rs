@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use anyhow::bail;
 use axum::Router;
 
 use super::Token;
@@ -23,9 +22,10 @@ pub fn routes(settings: &Settings, env: &Env, intake: &Arc<Intake>) -> anyhow::R
         (Some(token), signed) => token.guard(unguarded).merge(signed.unwrap_or_default()),
         (None, Some(signed)) => signed,
         (None, None) => {
-            bail!(
-                "alerts need INQUEST_WEBHOOK_TOKEN, for their senders to present: make one with `openssl rand -hex 32`"
-            )
+            tracing::warn!(
+                "alert webhooks are off until INQUEST_WEBHOOK_TOKEN is set: make one with `openssl rand -hex 32`"
+            );
+            Router::new()
         }
     })
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::endpoint::Endpoint;
 use self::failure::Remedy;
 pub use self::replay::Replay;
+pub use self::reply::CUT_OFF;
 pub use self::settings::Settings;
 use tracing::Instrument;
 

@@ -126,10 +126,18 @@ fn in_cluster(query: &str, target: &Target) -> String {
     let [scraped, of_gke] = ["cluster", "cluster_name"].map(|label| {
         format!("{}{label}=\"{}\"", location.as_deref().unwrap_or_default(), promql_string(&target.cluster))
     });
-    pinned_by(query, |selector| match selector.contains("kubernetes_io:") || selector.contains("kubernetes.io/") {
-        true => Some(&of_gke),
-        false => (!selector.contains("googleapis")).then_some(&scraped),
+    pinned_by(query, |selector| match metric_name(selector) {
+        name if name.starts_with("kubernetes_io:") || name.starts_with("kubernetes.io/") => Some(&of_gke),
+        name => (!name.contains("googleapis")).then_some(&scraped),
     })
+}
+
+/// The name before the braces, or else the one that opens them. A label's value says nothing about whose metric it is.
+fn metric_name(selector: &str) -> &str {
+    let (name, matchers) = selector.split_once('{').unwrap_or((selector, ""));
+    let quoted =
+        matchers.trim_start().trim_start_matches("__name__=").strip_prefix('"').and_then(|rest| rest.split('"').next());
+    Some(name.trim()).filter(|name| !name.is_empty()).or(quoted).unwrap_or_default()
 }
 
 /// GKE's own metrics are on by default, and cAdvisor's may not be.

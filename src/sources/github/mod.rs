@@ -150,6 +150,11 @@ impl Forge for GitHub {
     }
 
     async fn ping(&self) -> Result<(), ReadError> {
-        self.0.json::<IgnoredAny>(self.0.get(&["meta"])).await.map(drop)
+        #[derive(Deserialize)]
+        struct Meta {
+            #[serde(rename = "verifiable_password_authentication")]
+            _proves_it_is_github: IgnoredAny,
+        }
+        self.0.json::<Meta>(self.0.get(&["meta"])).await.map(drop)
     }
 }

@@ -73,8 +73,12 @@ where
 {
     let body = collect(body, ERROR_BODY_BYTES).await.unwrap_or_default();
     let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
-    let message = ["/message", "/error", "/error/message", ""].iter().find_map(|path| json.pointer(path)?.as_str());
-    let text = message.map_or_else(|| String::from_utf8_lossy(&body), Into::into);
+    let message = ["/message", "/error", "/error/message", "/messages/0/text", ""]
+        .iter()
+        .find_map(|path| json.pointer(path)?.as_str());
+    // Written afresh, JSON loses optional escapes that would keep a credential in it from being recognised.
+    let whole = || if json.is_null() { String::from_utf8_lossy(&body) } else { json.to_string().into() };
+    let text = message.map_or_else(whole, Into::into);
     if text.trim_start().starts_with('<') { String::new() } else { text.trim().to_owned() }
 }
 

@@ -1,2 +1,3 @@
 question: "theres an Evicted pod in cobalt??"
 causes: []
+verdict: recovered

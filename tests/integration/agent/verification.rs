@@ -167,3 +167,10 @@ async fn a_topic_with_found_and_empty_reads_has_one_row() {
     let logs = coverage.iter().filter(|row| row.read == "logs").map(|row| &*row.outcome).filter(is_whole);
     assert_eq!(logs.collect::<Vec<_>>(), ["found"]);
 }
+
+#[tokio::test]
+async fn an_answer_that_was_cut_off_goes_below_the_diagnosis() {
+    let answer =
+        Thread::new().ask(&scripted([Reply::cut_off("`cart` is failing [E1], so you should")]).await, QUESTION).await;
+    assert_diagnosis_stands(&answer, "unfinished answer:**\n`cart` is failing");
+}

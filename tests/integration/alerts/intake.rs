@@ -6,13 +6,18 @@ use super::*;
 use crate::support::model::{FakeModel, Reply};
 
 #[tokio::test]
-async fn the_bot_refuses_to_start_without_an_allowlist_or_a_token() {
-    let cases = [("alerts: {channel: COPS}", "alerts.allow"), ("alerts: {channel: COPS, allow: [A]}", "WEBHOOK_TOKEN")];
-    for (config, complaint) in cases {
-        let output = Stage::new().await.with_config(config).command().output().await.unwrap();
-        assert!(!output.status.success());
-        assert_has(&String::from_utf8_lossy(&output.stderr), complaint);
-    }
+async fn the_bot_refuses_to_start_without_an_allowlist() {
+    let output = Stage::new().await.with_config("alerts: {channel: COPS}").command().output().await.unwrap();
+    assert!(!output.status.success());
+    assert_has(&String::from_utf8_lossy(&output.stderr), "alerts.allow");
+}
+
+#[tokio::test]
+async fn webhooks_are_off_without_a_token() {
+    let stage = Stage::new().await.with_config("alerts: {channel: COPS, allow: [A]}");
+    let bot = stage.start().await;
+    let reply = bot.post_to("/webhooks/alertmanager").json(&json!({})).send().await.unwrap();
+    assert_eq!(reply.status(), StatusCode::NOT_FOUND);
 }
 
 #[tokio::test]

@@ -329,3 +329,36 @@ async fn a_container_that_dies_every_hour_is_at_risk_between_times() {
         .await;
     assert_eq!(answer.verdict, Verdict::AtRisk);
 }
+
+#[tokio::test]
+async fn a_failed_init_container_is_named_and_quoted() {
+    let mut failed = crash_looping(3, "Error")["containerStatuses"][0].clone();
+    failed["name"] = "schema".into();
+    let mut status = waiting("PodInitializing", "");
+    status["initContainerStatuses"] = json!([failed]);
+    web(json!({"initContainers": [{"name": "schema"}]}), status)
+        .file("logs/shop/web-r2-p/schema.log", "ERROR relation exists already\n".into())
+        .shows("Deployment/web", &["Init container `schema`", "exit code 3", "relation exists already"])
+        .await;
+}
+
+#[tokio::test]
+async fn a_failed_run_is_over_once_the_next_one_succeeds() {
+    let run = |age: i64, outcome: &str| {
+        let metadata =
+            json!({"creationTimestamp": ago(age), "ownerReferences": [{"kind": "CronJob", "name": "export"}]});
+        json!({"metadata": metadata, "status": {"conditions": [{"type": outcome, "status": "True"}]}})
+    };
+    let failed =
+        || web(json!({}), json!({})).with("CronJob", "export", json!({})).with("Job", "export-1", run(600, "Failed"));
+    failed().shows("CronJob/export", &["failed"]).await;
+    failed().with("Job", "export-2", run(300, "Complete")).shows("Recovered", &["a later run succeeded"]).await;
+}
+
+#[tokio::test]
+async fn the_cluster_is_not_healthy_while_an_alert_that_names_nothing_in_it_fires() {
+    let alert = json!([{"labels": {"alertname": "SiteDown", "severity": "critical"}, "startsAt": ago(200)}]);
+    let answer = web(json!({}), json!({})).file("alerts.json", alert.to_string()).ask("is anything wrong?").await;
+    assert_eq!(answer.verdict, Verdict::Inconclusive);
+    assert!(answer.message.contains("`SiteDown`"), "{}", answer.message);
+}

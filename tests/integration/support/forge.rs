@@ -66,7 +66,9 @@ impl FakeRepository {
             assert!(headers.contains_key("user-agent"));
             self.as_github(&what.split('/').collect::<Vec<_>>(), &query).map(Json).ok_or(StatusCode::NOT_FOUND)
         };
-        Router::new().route("/meta", get(async || Json(json!({})))).route("/repos/shop/web/{*what}", get(answer))
+        Router::new()
+            .route("/meta", get(async || Json(json!({"verifiable_password_authentication": false}))))
+            .route("/repos/shop/web/{*what}", get(answer))
     }
 
     fn as_gitlab(&self, path: &[&str], query: &Arguments) -> Option<Value> {

@@ -11,7 +11,7 @@ use super::provider::{Dialect, Target};
 use super::replay::{Part, Replay};
 use super::{Call, Turn};
 
-const CUT_OFF: &str = "\n\n(Cut off at the model's output limit.)";
+pub const CUT_OFF: &str = "\n\n(Cut off at the model's output limit.)";
 
 #[derive(Default)]
 pub(super) struct Reply {
