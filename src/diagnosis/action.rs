@@ -84,6 +84,15 @@ impl Action {
         }
     }
 
+    /// Edits what holds a workload's setting. Editing the workload itself replaces its pods; editing its config does not.
+    pub fn edit_setting(holder: &ObjectRef, workload: &ObjectRef) -> Self {
+        let edit = Self::Edit(holder.clone());
+        match Self::restart(workload).filter(|_| holder != workload) {
+            Some(restart) => edit.then(restart),
+            None => edit,
+        }
+    }
+
     /// Only controllers that replace their pods can be restarted; the others' pods are run afresh anyway.
     pub fn restart(workload: &ObjectRef) -> Option<Self> {
         matches!(workload.kind, Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet)

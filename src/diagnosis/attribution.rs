@@ -167,12 +167,11 @@ fn fix_config(world: &World, finding: &mut Finding, edit: &Change) {
             .filter(|line| !line.is_empty());
         Some(line.map_or(code(key), |line| format!("line {line} of {}", code(key))))
     });
-    let restart = Action::restart(&finding.object);
-    let edit_it = Action::Edit(edit.object.clone());
+
     finding.summary = format!("{}, after an edit to {}", finding.summary, named(&edit.object));
     finding.advice =
         format!("correct {} and restart; a rollback would not undo the edit", place.unwrap_or("the config".into()));
-    finding.action = Some(restart.map_or(edit_it.clone(), |restart| edit_it.then(restart)));
+    finding.action = Some(Action::edit_setting(&edit.object, &finding.object));
     finding.object = edit.object.clone();
 }
 

@@ -39,11 +39,7 @@ fn wrong_setting(workload: &Workload, dependency: &Dependency, problem: &str, ad
         workload.title(),
         code(&dependency.address.to_string())
     );
-    let edit = Action::Edit(dependency.holder.clone());
-    let action = match Action::restart(&workload.id).filter(|_| dependency.holder != workload.id) {
-        Some(restart) => edit.then(restart),
-        None => edit,
-    };
+    let action = Action::edit_setting(&dependency.holder, &workload.id);
     Finding::on(Depth::Cause, workload, summary)
         .blaming(dependency.holder.clone())
         .stemming_from(&dependency.setting.split('/').chain([&*dependency.address.host]).collect::<Vec<_>>())

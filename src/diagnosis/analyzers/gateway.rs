@@ -34,8 +34,7 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
         code(&backend.to_string())
     );
     let edited = world.changes(config.id()).iter().any(|change| change.kind == ChangeKind::Edited);
-    let edit = Action::Edit(config.id().clone());
-    let action = Action::restart(&workload.id).map_or(edit.clone(), |restart| edit.then(restart));
+    let action = Action::edit_setting(config.id(), &workload.id);
     let finding = Finding::on(Depth::Cause, workload, summary)
         .seen([config.object.observe(Witness::Spec, None, line)])
         .blaming(config.id().clone())
