@@ -1,0 +1,15 @@
+"""Runs a command and writes what it cost to a file: meter.py FILE COMMAND...
+
+A child's peak memory starts at its parent's, so the parent has to be a process as small as this one.
+"""
+
+import os
+import sys
+import time
+
+if __name__ == "__main__":
+    report = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT)
+    began = time.monotonic()
+    _, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
+    os.write(report, f"{began} {time.monotonic()} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}".encode())
+    sys.exit(os.waitstatus_to_exitcode(status))

@@ -1,0 +1,1 @@
+"""Each scenario yields rows of the table."""
