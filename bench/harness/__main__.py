@@ -9,12 +9,21 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from .options import PROJECT, Lacking, Options, parse
-from .scenarios import scale
+from .scenarios import bot, direct, logs, peer, scale, soak
 from .table import Row, Rows, heading
 
 Scenario = Callable[[Options], Rows]
-USUAL: list[Scenario] = [scale.cluster, scale.namespace]
-OTHERS: list[Scenario] = [scale.hold]
+USUAL: list[Scenario] = [
+    scale.cluster,
+    scale.namespace,
+    bot.mention,
+    direct.ask,
+    direct.mcp,
+    bot.ack,
+    bot.burst,
+    logs.logs,
+]
+OTHERS: list[Scenario] = [soak.soak, peer.peer, scale.hold]
 BY_NAME = {scenario.__name__: scenario for scenario in USUAL + OTHERS}
 
 

@@ -22,7 +22,7 @@ class Timed:
         return math.inf if self.mistake else self.elapsed
 
 
-async def ask(binary: Path, question: str, env: Environment, *flags: str | Path) -> tuple[Json, Finished]:
+async def ask_json(binary: Path, question: str, env: Environment, *flags: str | Path) -> tuple[Json, Finished]:
     finished = await measure([binary, "ask", question, "--json", *flags], env)
     return json.loads(finished.output), finished
 

@@ -10,6 +10,11 @@ import time
 if __name__ == "__main__":
     report = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT)
     began = time.monotonic()
-    _, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
-    os.write(report, f"{began} {time.monotonic()} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}".encode())
+    child = os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ)
+    os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+    ended = time.monotonic()
+    bytes_read = int(os.read(os.open(f"/proc/{child}/io", os.O_RDONLY), 100).split()[1])
+    _, status, usage = os.wait4(child, 0)
+    cost = (began, ended, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, bytes_read)
+    os.write(report, " ".join(map(str, cost)).encode())
     sys.exit(os.waitstatus_to_exitcode(status))

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import socket
 import sys
@@ -25,6 +26,7 @@ class Finished:
     ended: float
     cpu_seconds: float
     peak_mib: float
+    bytes_read: float
 
     @property
     def seconds(self) -> float:
@@ -81,6 +83,17 @@ async def until(what: str, holds: Callable[[], Awaitable[object]], seconds: floa
                         return
                 await asyncio.sleep(0.1)
     raise TimeoutError(f"waited {seconds} s for {what}")
+
+
+def memory_mib(pid: int) -> dict[str, float]:
+    """By the kernel's names, such as VmHWM."""
+    sizes = re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return {name: int(size) / 1024 for name, size in sizes}
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def free_port() -> int:

@@ -4,9 +4,11 @@ import math
 import os
 import re
 import sys
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from .answers import Timed
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,15 @@ def all_right(measure: str, mistakes: Sequence[str | None]) -> Row:
     wrong = [mistake for mistake in mistakes if mistake]
     measured = "; ".join([f"{len(mistakes) - len(wrong):,} of {len(mistakes):,}", *sorted(set(wrong))[:3]])
     return Row(measure, measured, "all", "WRONG" if wrong or not mistakes else "met")
+
+
+def latencies(measure: str, timings: Sequence[Timed], median: float, p95: float | None = None) -> Iterator[Row]:
+    seconds = [each.seconds for each in timings]
+    slowest = f"slowest {figure(max(each.elapsed for each in timings), 's')}"
+    yield at_most(f"{measure}, median", percentile(seconds, 50), median, "s", slowest)
+    if p95:
+        yield at_most(f"{measure}, p95", percentile(seconds, 95), p95, "s")
+    yield all_right("Right answers", [each.mistake for each in timings])
 
 
 def figure(value: float, unit: str, note: str = "") -> str:

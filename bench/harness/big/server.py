@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ..options import Options, need_programs
+from ..options import Lacking, Options, need_programs
 from ..processes import Command, free_port, running, until
 from ..standins.kubelet import kubelet
 from ..standins.serving import serving
@@ -33,6 +33,8 @@ async def big_cluster(options: Options) -> AsyncIterator[Cluster]:
         if take(stack.enter_context((folder / "lock").open("w"))):
             api = await start(stack, folder, workloads)
         else:
+            if not (folder / "filled").exists():
+                raise Lacking(f"the run that is filling {folder} to finish")
             api = await stack.enter_async_context(connect(access(folder)))
         broken = [each for each in workloads if each.fault]
         await fill.workloads(api, broken)  # Their crashes must be recent, however old the data is.

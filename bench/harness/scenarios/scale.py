@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..answers import Json, Timed, ask, gaps
+from ..answers import Json, Timed, ask_json, gaps
 from ..big.api import KINDS, Api
 from ..big.plan import CROWDED_REPLICAS, CROWDED_WORKLOADS, Workload
 from ..big.server import Cluster, big_cluster
@@ -26,7 +26,7 @@ async def cluster(options: Options) -> Rows:
         for _ in range(options.repeat):
             listing.append(await time_to_list(big.api, ["Pod"]))
             listing_all.append(await time_to_list(big.api, KINDS))
-            answer, run = await ask(options.binary, "What is broken?", {"KUBECONFIG": str(big.kubeconfig)})
+            answer, run = await ask_json(options.binary, "What is broken?", {"KUBECONFIG": str(big.kubeconfig)})
             runs.append(run)
             timings.append(Timed(run.seconds, mistake(answer, big.broken) or gaps(answer)))
     floor, seconds = percentile(listing, 50), percentile((each.seconds for each in timings), 50)
@@ -73,7 +73,7 @@ async def ask_from_afar(options: Options, big: Cluster, capacity: float) -> tupl
         async with serving(proxy.handle, big.api.access.server_tls()) as port:
             config = replace(big.api.access, url=f"https://127.0.0.1:{port}").write_kubeconfig(folder / "kubeconfig")
             question = f"What is wrong in {broken.namespace}?"
-            answer, run = await ask(options.binary, question, {"KUBECONFIG": str(config)})
+            answer, run = await ask_json(options.binary, question, {"KUBECONFIG": str(config)})
     return Timed(run.seconds, mistake(answer, [broken]) or gaps(answer)), proxy
 
 
