@@ -19,7 +19,15 @@ from ..table import Row, Rows, all_right, figure, percentile
 OFFLINE = {"ENABLE_TELEMETRY": "false", "ROBUSTA_AI": "false", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 # It tries every client that it finds on PATH, those of clouds included, so it is shown only these.
 PROGRAMS = ("kubectl", "jq", "bash", "sh", "grep")
-MEASURES = {"Start-up": "s", "Work": "s", "CPU": "s", "Peak memory": "MiB", "Sent to the model": "KB"}
+TOOL_CALLS = 3
+MEASURES = {
+    "Start to first model request, by when Inquest has read the cluster": "s",
+    "From there to exit": "s",
+    "Whole process": "s",
+    "CPU": "s",
+    "Peak memory": "MiB",
+    "Sent to the model": "KB",
+}
 
 
 @dataclass(frozen=True)
@@ -63,13 +71,20 @@ async def try_holmes(holmes: Path, question: Question, env: Environment) -> Tria
             reach = {"OPENAI_API_BASE": model.url, "OPENAI_API_KEY": "-"}
             run = await measure([holmes, "ask", question.text, *flags], {**env, **OFFLINE, **reach})
         calls = json.loads((folder / "result").read_text())["tool_calls"]
-    failed = [call for call in calls if call["result"]["status"] not in ("success", "no_data")]
-    return trial(run, model, f"{question.namespace}: {failed[0]['tool_name']} failed" if failed else None)
+    done = sum(call["result"]["status"] in ("success", "no_data") for call in calls)
+    return trial(run, model, None if done == TOOL_CALLS else f"{question.namespace}: {done} tool calls worked")
 
 
 def trial(run: Finished, model: Model, mistake: str | None) -> Trial:
     asked = model.request_times[0]
-    costs = (asked - run.began, run.ended - asked, run.cpu_seconds, run.peak_mib, model.bytes_received / 1000)
+    costs = (
+        asked - run.began,
+        run.ended - asked,
+        run.seconds,
+        run.cpu_seconds,
+        run.peak_mib,
+        model.bytes_received / 1000,
+    )
     return Trial(dict(zip(MEASURES, costs, strict=True)), mistake if SIGNATURE in run.output else "no answer")
 
 

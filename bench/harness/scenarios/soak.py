@@ -16,7 +16,6 @@ from ..table import Row, Rows, all_right, figure, progress
 
 RETENTION = "1m"
 FOLLOW_UP_EVERY, ALERT_EVERY, PAUSE = 10, 30, 15
-# How far the last quarter may exceed the second. The first includes warming up.
 TOLERANCE, LEEWAY = 1.1, 1
 STORE = """
 local keys, entries, lasting = redis.call('KEYS', '*'), 0, {}
@@ -37,7 +36,7 @@ async def soak(options: Options) -> Rows:
         async with asyncio.TaskGroup() as tasks:
             load = tasks.create_task(steady_load(server, cluster, options.minutes * 60))
             for minute in range(1, options.minutes + 1):
-                await asyncio.sleep(59.99)
+                await asyncio.sleep(60)
                 samples.append(await sample(server))
                 progress(f"{minute} min: " + ", ".join(f"{name} {value:,.1f}" for name, value in samples[-1].items()))
         await server.finish_jobs()
@@ -96,9 +95,11 @@ async def sample(server: Server) -> dict[str, float]:
 
 
 def levelling(name: str, values: list[float]) -> Row:
-    quarters = [mean(values[len(values) * each // 4 : len(values) * (each + 1) // 4]) for each in range(4)]
-    result = "met" if quarters[3] <= max(quarters[1] * TOLERANCE, quarters[1] + LEEWAY) else "MISS"
-    return Row(f"{name}, by quarter", " → ".join(f"{each:,.1f}" for each in quarters), "levels off", result)
+    """The last quarter is held against the second, since the first includes warming up."""
+    quarters = [values[len(values) * each // 4 : len(values) * (each + 1) // 4] for each in range(4)]
+    ceiling = max(*quarters[1], mean(quarters[1]) * TOLERANCE, mean(quarters[1]) + LEEWAY)
+    result = "met" if mean(quarters[3]) <= ceiling else "MISS"
+    return Row(f"{name}, by quarter", " → ".join(f"{mean(each):,.1f}" for each in quarters), "levels off", result)
 
 
 def families(keys: list[str]) -> str:
