@@ -8,7 +8,9 @@ use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Severity, head, trace};
-use crate::evidence::redact::scan::{is_among, is_blank, is_name, is_number, last_word, skip, split, take};
+use crate::evidence::redact::scan::{
+    is_among, is_blank, is_name, is_number, last_word, lower_case, skip, split, take, take_back,
+};
 
 const DEEPEST: usize = 3;
 const MOST_FIELDS: usize = 24;
@@ -207,11 +209,7 @@ fn role(name: &str, in_error: bool) -> Role {
         "method" | "request" | "response_flags" | "upstream_cluster" | "reason" => Role::Place,
         _ => {
             let (before, word) = last_word(name);
-            let mut lower = [0; 10];
-            let Some(lower) = lower.get_mut(..word.len()) else { return Role::Other };
-            lower.copy_from_slice(word.as_bytes());
-            lower.make_ascii_lowercase();
-            match &*lower {
+            match lower_case(word, &mut [0; 9]) {
                 b"status" => Role::Status,
                 b"code" if is_among(last_word(before).1, &["status"]) => Role::Status,
                 b"host" | b"addr" | b"address" | b"port" | b"url" | b"uri" | b"path" | b"endpoint" | b"upstream"
@@ -250,12 +248,8 @@ fn level(name: &str, value: &str) -> Option<Severity> {
 
 /// The length of the string that the text starts with, quotes included.
 fn quoted_length(text: &str) -> usize {
-    let mut is_escaped = true;
-    let closing = text.bytes().position(|byte| {
-        let closes = byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        closes
-    });
+    let is_escaped = |at: usize| take_back(split(text, at).0, |byte| byte == b'\\').1.len() % 2 == 1;
+    let closing = memchr::memchr_iter(b'"', text.as_bytes()).find(|at| *at > 0 && !is_escaped(*at));
     closing.map_or(text.len(), |at| at + 1)
 }
 

@@ -2,7 +2,7 @@
 
 use super::Severity::{self, Error, Fatal, Info, Warning};
 use super::time::{self, Written};
-use crate::evidence::redact::scan::{is_blank, is_name, is_number, skip, split, take};
+use crate::evidence::redact::scan::{is_blank, is_name, is_number, lower_case, skip, split, take};
 
 /// How many words and brackets may stand between the time and the level.
 const MOST_PARTS: usize = 5;
@@ -15,11 +15,7 @@ pub struct Head<'a> {
 }
 
 pub fn level(name: &str) -> Option<Severity> {
-    let mut lower = [0; 13];
-    let lower = lower.get_mut(..name.len())?;
-    lower.copy_from_slice(name.as_bytes());
-    lower.make_ascii_lowercase();
-    match &*lower {
+    match lower_case(name, &mut [0; 13]) {
         b"info" | b"inf" | b"information" | b"informational" | b"debug" | b"dbg" | b"dbug" | b"trace" | b"trc"
         | b"trce" | b"notice" | b"note" | b"verbose" | b"fine" | b"log" | b"system" | b"detail" | b"hint"
         | b"statement" => Some(Info),

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use memchr::{memchr, memchr_iter, memchr2, memrchr};
+
 use crate::evidence::redact::scan::{skip, split};
 use crate::limits::{LOG_LINE_BYTES, LOG_LOOKAHEAD_BYTES};
 
@@ -15,18 +17,19 @@ pub struct Lines {
 
 impl Lines {
     pub fn feed(&mut self, chunk: &[u8], mut emit: impl FnMut(&str)) {
+        let (Some(first), Some(last)) = (memchr(b'\n', chunk), memrchr(b'\n', chunk)) else { return self.hold(chunk) };
+        self.hold(&chunk[..first]);
+        self.flush(&mut emit);
+        let whole = &chunk[first + 1..=last];
+        // One check of all the lines is several times faster than one for each.
+        let checked = str::from_utf8(whole).unwrap_or_default();
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
-            let line = &chunk[start..end];
+        for end in memchr_iter(b'\n', whole) {
+            let line = start..end.min(start + READ_BYTES);
+            emit(&checked.get(line.clone()).map_or_else(|| decode(&whole[line]), Cow::Borrowed));
             start = end + 1;
-            if self.unfinished.is_empty() {
-                emit(&decode(&line[..line.len().min(READ_BYTES)]));
-            } else {
-                self.hold(line);
-                self.flush(&mut emit);
-            }
         }
-        self.hold(&chunk[start..]);
+        self.hold(&chunk[last + 1..]);
     }
 
     pub fn flush(&mut self, mut emit: impl FnMut(&str)) {
@@ -46,7 +49,7 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Without colour codes and other terminal escapes, which could also split a secret from its key.
 pub fn plain(line: &str) -> Cow<'_, str> {
-    if memchr::memchr2(0x1b, 0, line.as_bytes()).is_none() {
+    if memchr2(0x1b, 0, line.as_bytes()).is_none() {
         return line.into();
     }
     let mut pieces = line.split('\x1b');

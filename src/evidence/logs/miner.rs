@@ -7,13 +7,13 @@ use jiff::Timestamp;
 
 use super::lines::{self, Lines};
 use super::peers::Peers;
-use super::reading::Reading;
+use super::reading::{Reading, Record};
 use super::records::OpenRecord;
 use super::tally::Sample;
-use super::templates::{Placed, Record, Templates};
+use super::templates::{Placed, Templates};
 use super::transcript::Transcript;
 use super::{LogDigest, LogStream, time};
-use crate::evidence::redact::scan::split;
+use crate::evidence::redact::scan::{split, split_on};
 use crate::evidence::redact::{KeyLines, PLACEHOLDER_PREFIX};
 use crate::evidence::{Origin, Redactor};
 use crate::limits::{LOG_LINE_BYTES, LOG_TAIL_RECORDS};
@@ -28,7 +28,7 @@ pub struct LogMiner {
     open: OpenRecord,
     reading: Reading,
     templates: Templates,
-    tail: VecDeque<Sample>,
+    tail: VecDeque<(Sample, Option<Placed>)>,
     peers: Peers,
     transcript: Option<Transcript>,
 }
@@ -90,7 +90,12 @@ impl LogMiner {
         std::mem::take(&mut self.lines).flush(|line| self.take_line(None, line));
         self.release_key();
         self.close_record();
-        let tail: Vec<_> = self.tail.into_iter().map(|sample| sample.publish(&self.redactor)).collect();
+        let mut tail = Vec::with_capacity(self.tail.len());
+        for (sample, placed) in self.tail {
+            let line = sample.publish(&self.redactor);
+            self.templates.offer(placed, &Sample::Published(line.clone()), &self.redactor);
+            tail.push(line);
+        }
         let transcript = self.transcript.map(|transcript| transcript.finish(&tail, &self.redactor));
         let peers = self
             .peers
@@ -113,7 +118,7 @@ impl LogMiner {
             self.redactor.mask_start(line, line.len() * LOG_LINE_BYTES / lines::READ_BYTES) + end
         });
         // Progress meters end their lines with a carriage return alone.
-        for line in shortened.as_deref().unwrap_or(line).split('\r').map(str::trim_ascii_end) {
+        for line in split_on(shortened.as_deref().unwrap_or(line), b'\r').map(str::trim_ascii_end) {
             if !line.is_empty() && !self.key_lines.take(line) {
                 self.release_key();
                 self.join(at, line);
@@ -143,7 +148,7 @@ impl LogMiner {
         let redacted = self.transcript.is_some().then(|| self.redactor.redact(&self.open.text));
         let text = redacted.as_deref().unwrap_or(&self.open.text);
         self.reading.read(text, self.open.at);
-        let record = Record { index: self.digest.records, at: self.reading.at, text };
+        let record = Record { index: self.digest.records, at: self.reading.at, severity: self.reading.severity, text };
         let placed = self.templates.add(record, &mut self.reading, &self.redactor);
 
         let digest = &mut self.digest;
@@ -151,17 +156,19 @@ impl LogMiner {
         if matches!(digest.stream, LogStream::Host { .. }) {
             self.peers.count(text);
         }
-        digest.unmined += u64::from(placed == Placed::Nowhere);
+        digest.unmined += u64::from(placed.is_none());
         digest.first_at = digest.first_at.into_iter().chain(record.at).min();
         digest.last_at = digest.last_at.max(record.at);
 
         let oldest = if self.tail.len() == LOG_TAIL_RECORDS { self.tail.pop_front() } else { None };
-        let mut sample = oldest.unwrap_or_default();
-        sample.replace(record, self.reading.severity, &self.redactor);
-        self.tail.push_back(sample);
+        let spent = oldest.map(|(sample, placed)| {
+            self.templates.offer(placed, &sample, &self.redactor);
+            sample
+        });
+        self.tail.push_back((Sample::of(record, spent, &self.redactor), placed));
 
         if let Some((transcript, redacted)) = self.transcript.as_mut().zip(redacted.as_ref()) {
-            transcript.add(record.index, self.open.at, redacted, placed);
+            transcript.add(record.index, self.open.at, redacted, placed.is_some_and(|placed| placed.is_new));
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use crate::evidence::redact::scan::pieces;
+
 /// Any address in more than one record of this many is sure to be kept.
 const COUNTERS: usize = 32;
 
@@ -11,11 +13,11 @@ pub struct Peers(Vec<(IpAddr, u64)>);
 impl Peers {
     /// Servers name the client first, and their own address after it.
     pub fn count(&mut self, record: &str) {
-        let mut words = record.split(|each: char| !each.is_ascii_hexdigit() && !".:".contains(each));
+        let words = pieces(record, |byte| byte.is_ascii_hexdigit() || byte == b'.' || byte == b':');
         let address = |word: &str| {
             word.parse().ok().or_else(|| word.trim_end_matches(['.', ':']).rsplit_once(':')?.0.parse().ok())
         };
-        let Some(peer) = words.find_map(|word| address(word).filter(|_| word.len() >= 7)) else { return };
+        let Some(peer) = words.filter(|word| word.len() >= 7).find_map(address) else { return };
         let is_full = self.0.len() == COUNTERS;
         match self.0.iter_mut().find(|(known, _)| *known == peer) {
             Some((_, count)) => *count += 1,

@@ -1,12 +1,24 @@
 //! What one record says, whatever its format.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 
 use super::fields::Fields;
-use super::words::{Words, mix};
+use super::words::{Words, hash, mix};
 use super::{LogLine, Severity, head, time, trace, wording};
+use crate::evidence::redact::scan::span;
 use crate::evidence::{Redactor, text};
 use crate::limits::{LOG_GIST_BYTES, LOG_TEXT_BYTES};
+
+/// A record as written, in its place in the stream.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub index: u64,
+    pub at: Option<Timestamp>,
+    pub severity: Severity,
+    pub text: &'a str,
+}
 
 /// Reused from record to record, to spare allocations.
 pub struct Reading {
@@ -15,11 +27,13 @@ pub struct Reading {
     /// Neither redacted nor cut.
     pub gist: String,
     pub words: Words,
+    /// Where the gist tells of trouble, if that was looked for.
+    troubles: Option<Vec<Range<usize>>>,
 }
 
 impl Default for Reading {
     fn default() -> Self {
-        Self { at: None, severity: Severity::Info, gist: String::new(), words: Words::default() }
+        Self { at: None, severity: Severity::Info, gist: String::new(), words: Words::default(), troubles: None }
     }
 }
 
@@ -27,6 +41,7 @@ impl Reading {
     /// `collected_at` wins over the record's own time.
     pub fn read(&mut self, record: &str, collected_at: Option<Timestamp>) {
         self.gist.clear();
+        self.troubles = None;
         let first_line = memchr::memchr(b'\n', record.as_bytes()).and_then(|end| record.get(..end));
         let line = first_line.unwrap_or(record).trim_ascii();
         let head = if line.starts_with('{') {
@@ -59,8 +74,26 @@ impl Reading {
         self.severity = level.unwrap_or_else(|| match status.or(self.words.status) {
             Some(500..) => Severity::Error,
             Some(..400) => floor,
-            _ => wording::severity(&self.gist).max(floor),
+            _ => {
+                let (gist, troubles) = self.troubles();
+                wording::severity_of(gist, troubles).max(floor)
+            }
         });
+    }
+
+    /// A hash of the words that tell how something went.
+    pub fn outcome(&mut self) -> u64 {
+        let severity = self.severity as u64;
+        let (gist, troubles) = self.troubles();
+        troubles.chain(wording::outcomes(gist)).map(hash).fold(severity, mix)
+    }
+
+    /// The gist, and its words of trouble. The search is costly, so it is made at most once.
+    fn troubles(&mut self) -> (&str, impl Iterator<Item = &str>) {
+        let gist = self.gist.as_str();
+        let places =
+            self.troubles.get_or_insert_with(|| wording::troubles(gist).map(|word| span(gist, word)).collect());
+        (gist, places.iter().filter_map(|place| gist.get(place.clone())))
     }
 
     /// Equal for records that differ only in masked words.
@@ -74,8 +107,9 @@ pub fn shape(severity: Severity, pinned: u64, words: &[u64]) -> u64 {
 }
 
 /// A record as it may leave the miner: redacted first, and only then summed up and cut.
-pub fn publish(record: &str, index: u64, at: Option<Timestamp>, severity: Severity, redactor: &Redactor) -> LogLine {
-    let text = redactor.redact(record);
+pub fn publish(record: Record, redactor: &Redactor) -> LogLine {
+    let Record { index, at, severity, text } = record;
+    let text = redactor.redact(text);
     let mut reading = Reading::default();
     reading.read(&text, at);
     // Unescaping and joining fields can bring a secret to light.

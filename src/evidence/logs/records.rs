@@ -82,7 +82,7 @@ impl OpenRecord {
         if trace::is_frame(line) || trace::cause(line).is_some() {
             let is_python = line.starts_with("File \"")
                 || matches!(self.state, State::Python(_))
-                || line == trace::OMITTED.trim_ascii() && self.text.contains(trace::PYTHON_START);
+                || line == trace::OMITTED.trim_ascii() && trace::is_python(&self.text);
             let state = if is_python {
                 State::Python(0)
             } else if line.ends_with('{') {

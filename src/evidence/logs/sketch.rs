@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{LogDigest, LogLine, LogTemplate};
 use crate::evidence::Redacted;
+use crate::evidence::redact::RedactedLines;
 use crate::limits::SKETCH_REPEATS;
 
 impl LogDigest {
@@ -19,14 +20,14 @@ impl LogDigest {
         let mut repeats: Vec<_> = self.templates.iter().flat_map(|each| repeats(each, thinning, tail_start)).collect();
         repeats.sort_by_key(|(at, _)| *at);
 
-        let (mut text, mut repeats) = (Redacted::default(), repeats.into_iter().peekable());
+        let (mut text, mut repeats) = (RedactedLines::default(), repeats.into_iter().peekable());
         for line in kept.into_values() {
             while let Some((at, repeated)) = repeats.next_if(|(at, _)| Some(*at) < line.at) {
-                text.push_lines(Some(at), repeated);
+                text.push(Some(at), repeated);
             }
-            text.push_lines(line.at, &line.text);
+            text.push(line.at, &line.text);
         }
-        text
+        text.finish()
     }
 }
 

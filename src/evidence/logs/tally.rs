@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::reading::publish;
-use super::templates::Record;
+use super::lines::READ_BYTES;
+use super::reading::{Record, publish};
 use super::{LogLine, LogTemplate, Severity};
 use crate::evidence::Redactor;
 use crate::limits::{LOG_MINUTES, LOG_TEXT_BYTES};
@@ -11,12 +11,15 @@ use crate::limits::{LOG_MINUTES, LOG_TEXT_BYTES};
 pub struct Tally {
     count: u64,
     first: LogLine,
-    last: Sample,
+    last_index: u64,
+    /// Taken only as it leaves the tail, by when a frequent template has a later record. `None` while it is the first.
+    last: Option<Sample>,
     /// By minutes since 1970, in order.
     by_minute: Vec<(i64, u32)>,
 }
 
 /// A record that a later one will probably replace.
+#[derive(Clone)]
 pub enum Sample {
     Written {
         index: u64,
@@ -30,16 +33,23 @@ pub enum Sample {
 
 impl Tally {
     /// The record is not counted yet.
-    pub fn starting_with(record: Record, severity: Severity, redactor: &Redactor) -> Self {
-        let first = publish(record.text, record.index, record.at, severity, redactor);
-        Self { count: 0, first, last: Sample::default(), by_minute: Vec::new() }
+    pub fn starting_with(record: Record, redactor: &Redactor) -> Self {
+        Self { count: 0, first: publish(record, redactor), last_index: record.index, last: None, by_minute: Vec::new() }
     }
 
-    pub fn add(&mut self, record: Record, redactor: &Redactor) {
+    pub fn add(&mut self, record: Record) {
         self.count += 1;
-        self.last.replace(record, self.first.severity, redactor);
+        self.last_index = record.index;
         if let Some(at) = record.at {
             self.count_in(at.as_second().div_euclid(60), 1);
+        }
+    }
+
+    pub fn keep_if_last(&mut self, sample: &Sample, redactor: &Redactor) {
+        let (Sample::Written { index, .. } | Sample::Published(LogLine { index, .. })) = sample;
+        if *index == self.last_index && self.count > 1 {
+            let is_long = matches!(sample, Sample::Written { text, .. } if text.len() > 2 * LOG_TEXT_BYTES);
+            self.last = Some(if is_long { Sample::Published(sample.publish(redactor)) } else { sample.clone() });
         }
     }
 
@@ -60,7 +70,7 @@ impl Tally {
             shape,
             severity: self.first.severity,
             count: self.count,
-            last: if self.count == 1 { self.first.clone() } else { self.last.publish(redactor) },
+            last: self.last.map_or_else(|| self.first.clone(), |last| last.publish(redactor)),
             first: self.first,
             by_minute: self.by_minute.into_iter().filter_map(start).collect(),
         }
@@ -78,28 +88,21 @@ impl Tally {
     }
 }
 
-impl Default for Sample {
-    fn default() -> Self {
-        Self::Written { index: 0, at: None, severity: Severity::Info, text: String::new() }
-    }
-}
-
 impl Sample {
-    pub fn replace(&mut self, record: Record, severity: Severity, redactor: &Redactor) {
-        let Record { index, at, .. } = record;
-        *self = if record.text.len() > 2 * LOG_TEXT_BYTES {
-            Self::Published(publish(record.text, index, at, severity, redactor))
-        } else {
-            let mut text = if let Self::Written { text, .. } = self { std::mem::take(text) } else { String::new() };
-            record.text.clone_into(&mut text);
-            Self::Written { index, at, severity, text }
-        };
+    /// Reuses the memory of a `spent` one.
+    pub fn of(record: Record, spent: Option<Self>, redactor: &Redactor) -> Self {
+        if record.text.len() > READ_BYTES {
+            return Self::Published(publish(record, redactor));
+        }
+        let mut text = if let Some(Self::Written { text, .. }) = spent { text } else { String::new() };
+        record.text.clone_into(&mut text);
+        Self::Written { index: record.index, at: record.at, severity: record.severity, text }
     }
 
-    pub fn publish(self, redactor: &Redactor) -> LogLine {
-        match self {
-            Self::Written { index, at, severity, text } => publish(&text, index, at, severity, redactor),
-            Self::Published(line) => line,
+    pub fn publish(&self, redactor: &Redactor) -> LogLine {
+        match *self {
+            Self::Written { index, at, severity, ref text } => publish(Record { index, at, severity, text }, redactor),
+            Self::Published(ref line) => line.clone(),
         }
     }
 }

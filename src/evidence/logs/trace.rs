@@ -1,7 +1,12 @@
 //! The lines of stack traces, and what a whole one says. Indentation is never relied on: some collectors strip it.
 
+use std::sync::LazyLock;
+
+use memchr::memchr;
+use memchr::memmem::Finder;
+
 use super::{Severity, head};
-use crate::evidence::redact::scan::{is_name, is_number, skip, split, take};
+use crate::evidence::redact::scan::{is_name, is_number, skip, split, split_on, take, take_back};
 use crate::limits::LOG_RECORD_LINES;
 
 pub const PYTHON_START: &str = "Traceback (most recent call last)";
@@ -10,13 +15,23 @@ pub const OMITTED: &str = "\t... frames left out";
 /// How many lines after an exception may still be its message.
 const MESSAGE_LINES: usize = 3;
 
+pub fn is_python(text: &str) -> bool {
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(PYTHON_START));
+    FINDER.find(text.as_bytes()).is_some()
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    split_on(text, b'\n').map(str::trim_ascii)
+}
+
 /// A frame, or a line that stands only between frames.
 pub fn is_frame(line: &str) -> bool {
     let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
     match line.bytes().next() {
         Some(b'a') => line.strip_prefix("at ").is_some_and(|place| {
-            let has_line = place.rsplit_once(':').is_some_and(|(file, number)| is_number(number) && file.contains('/'));
-            has_line || place.contains('(') && (place.contains(')') || place.contains('.'))
+            let has = |byte| memchr(byte, place.as_bytes()).is_some();
+            let (file, number) = take_back(place, |byte| byte.is_ascii_digit());
+            has(b'(') && (has(b')') || has(b'.')) || !number.is_empty() && file.ends_with(':') && has(b'/')
         }),
         Some(b'F') => line.starts_with("File \""),
         Some(b'f') => line.starts_with("from ") && line.contains(":in "),
@@ -76,6 +91,10 @@ pub fn ends_python(line: &str) -> bool {
     rest.starts_with(": ") && (is_class || name.contains('.')) || rest.is_empty() && is_class
 }
 
+fn is_message(line: &str) -> bool {
+    !is_frame(line) && !is_exception(line) && cause(line).is_none() && !line.starts_with(PYTHON_START)
+}
+
 /// The least severity of a record of several lines that has no level.
 pub fn severity(text: &str) -> Severity {
     match text.lines().map(str::trim_ascii).rfind(|line| is_frame(line)) {
@@ -89,17 +108,15 @@ pub fn severity(text: &str) -> Severity {
 /// The gist of a record of several lines: its message, its exception and the root cause.
 pub fn summary(text: &str) -> String {
     let mut gist = String::new();
-    let lines = text.lines().map(str::trim_ascii);
-    let is_trace = lines.clone().skip(1).any(|line| is_frame(line) || cause(line).is_some());
-    for line in lines.take(if is_trace { 1 + MESSAGE_LINES } else { LOG_RECORD_LINES }) {
-        if is_trace && (is_frame(line) || line.starts_with(PYTHON_START) || is_exception(line) || cause(line).is_some())
-        {
+    let is_trace = lines(text).skip(1).any(|line| is_frame(line) || cause(line).is_some());
+    for line in lines(text).take(if is_trace { 1 + MESSAGE_LINES } else { LOG_RECORD_LINES }) {
+        if is_trace && !is_message(line) {
             break;
         }
         push_part(&mut gist, " ", line);
     }
     // Node shows the line of source that threw before the exception.
-    if text.lines().nth(2).is_some_and(|line| line.trim_ascii().starts_with('^')) && !text.contains(PYTHON_START) {
+    if lines(text).nth(2).is_some_and(|line| line.starts_with('^')) && !is_python(text) {
         gist.clear();
     }
     push_exceptions(&mut gist, text);
@@ -107,12 +124,15 @@ pub fn summary(text: &str) -> String {
 }
 
 pub fn push_exceptions(gist: &mut String, text: &str) {
-    let is_python = text.contains(PYTHON_START);
+    let is_python = is_python(text);
     let (mut first, mut last) = (None, None);
-    let mut lines = text.lines().map(str::trim_ascii);
+    let mut lines = lines(text);
     while let Some(line) = lines.next() {
-        let is_ruby =
-            first.is_some() | !gist.is_empty() && line.ends_with(')') && line.contains(":in ") && line.contains("': ");
+        let is_ruby = first.is_some() | !gist.is_empty()
+            && line.ends_with(')')
+            && memchr(b'\'', line.as_bytes()).is_some()
+            && line.contains(":in ")
+            && line.contains("': ");
         let own = (is_exception(line) || is_python && ends_python(line) || is_ruby).then_some(line);
         if let Some(exception) = cause(line).or(own) {
             last = Some((exception, lines.clone()));
@@ -122,11 +142,8 @@ pub fn push_exceptions(gist: &mut String, text: &str) {
     // Python prints the root cause first.
     let (outer, root) = if is_python { (last, first) } else { (first, last) };
     for (index, (exception, following)) in outer.into_iter().chain(root).enumerate() {
-        let is_message = |line: &&str| {
-            !is_frame(line) && !is_exception(line) && cause(line).is_none() && !line.starts_with(PYTHON_START)
-        };
         let mut message = exception.to_owned();
-        for line in following.take_while(is_message).take(MESSAGE_LINES) {
+        for line in following.take_while(|line| is_message(line)).take(MESSAGE_LINES) {
             // Rust's error chains are numbered.
             push_part(&mut message, " ", skip(line, |byte| byte.is_ascii_digit()).strip_prefix(": ").unwrap_or(line));
         }
@@ -150,7 +167,7 @@ pub fn shortened(text: &str) -> String {
     let lines: Vec<&str> = text.lines().collect();
     let (start, rest) = lines.split_at(KEPT.min(lines.len()));
     let (middle, end) = rest.split_at(rest.len().saturating_sub(KEPT));
-    let is_python = text.contains(PYTHON_START);
+    let is_python = is_python(text);
     let tells = |line: &str| cause(line).is_some() || is_exception(line) || is_python && ends_python(line);
     let mut exceptions = middle.iter().copied().filter(|line| tells(line.trim_ascii()));
     let kept = [exceptions.next(), exceptions.next_back()].into_iter().flatten().flat_map(|line| [line, OMITTED]);

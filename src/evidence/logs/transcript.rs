@@ -3,26 +3,22 @@
 use jiff::Timestamp;
 
 use super::LogLine;
-use super::templates::Placed;
+use crate::evidence::redact::RedactedLines;
 use crate::evidence::{Redacted, Redactor};
 use crate::limits::LOG_TRANSCRIPT_BYTES;
 
 #[derive(Default)]
 pub struct Transcript {
-    text: Redacted,
+    text: RedactedLines,
     written: u64,
     /// The index after that of the last record written.
     next: u64,
 }
 
 impl Transcript {
-    pub fn add(&mut self, index: u64, at: Option<Timestamp>, record: &Redacted, placed: Placed) {
-        let room = if placed == Placed::InNew {
-            LOG_TRANSCRIPT_BYTES + LOG_TRANSCRIPT_BYTES / 4
-        } else {
-            LOG_TRANSCRIPT_BYTES
-        };
-        if self.text.len() < room {
+    pub fn add(&mut self, index: u64, at: Option<Timestamp>, record: &Redacted, is_new: bool) {
+        let room = if is_new { LOG_TRANSCRIPT_BYTES + LOG_TRANSCRIPT_BYTES / 4 } else { LOG_TRANSCRIPT_BYTES };
+        if self.text.bytes() < room {
             self.write(index, at, record);
         }
     }
@@ -31,16 +27,16 @@ impl Transcript {
         let unwritten: Vec<_> = tail.iter().filter(|line| line.index >= self.next).collect();
         let left_out = tail.last().map_or(0, |last| last.index + 1) - self.written - unwritten.len() as u64;
         if left_out > 0 {
-            self.text.push_lines(None, &redactor.redact(&format!("[this recording leaves out {left_out} records]")));
+            self.text.push(None, &redactor.redact(&format!("[this recording leaves out {left_out} records]")));
         }
         for line in unwritten {
             self.write(line.index, line.at, &line.text);
         }
-        self.text
+        self.text.finish()
     }
 
     fn write(&mut self, index: u64, at: Option<Timestamp>, record: &Redacted) {
-        self.text.push_lines(at, record);
+        self.text.push(at, record);
         self.written += 1;
         self.next = index + 1;
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Severity;
-use crate::evidence::redact::scan::{is_among, is_name, last_bytes, span, split, take, take_back};
+use crate::evidence::redact::scan::{is_alphanumeric, is_among, is_name, last_bytes, span, split, take, take_back};
 
 /// In any case, as whole words.
 const FATAL: &str = "fatal|panic|panicked|segmentation fault|segfault|core dumped|out of memory|oom-?kill(?:ed|er)?|\
@@ -23,6 +23,7 @@ const CODES: &str = "_?[A-Z][A-Za-z0-9]*(?:Exception|Error|Warning)|E(?:CONN[A-Z
     PERM|NOENT|NOSPC|NOMEM|MFILE|PIPE|ROFS|HOSTUNREACH|NETUNREACH)|ERR(?:_[A-Z_]+)?|WRONG[A-Z]+|NO(?:AUTH|PERM|SCRIPT|REPLICAS)|\
     MISCONF|READONLY|CLUSTERDOWN|MASTERDOWN|OOM|NXDOMAIN|SERVFAIL|SQLSTATE|ORA-[0-9]+|SIG(?:SEGV|ABRT|BUS|ILL)|\
     [A-Z]+_(?:DENIED|EXCEEDED|EXHAUSTED|FAILED|REFUSED|ERROR)";
+
 /// Outcomes that are no failure, or say little alone, and still must not be mistaken for a variable.
 const OUTCOMES: &[&str] = &[
     "ok",
@@ -58,6 +59,17 @@ const OUTCOMES: &[&str] = &[
     "empty",
 ];
 
+/// For each first letter, a bit for each length that an outcome has. It rules out most words at once.
+const OUTCOME_LENGTHS: [u32; 32] = {
+    let (mut lengths, mut index) = ([0; 32], 0);
+    while index < OUTCOMES.len() {
+        let word = OUTCOMES[index].as_bytes();
+        lengths[word[0] as usize % 32] |= 1 << word.len();
+        index += 1;
+    }
+    lengths
+};
+
 fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).dfa_size_limit(512 * 1024).build().expect("the pattern is a constant")
 }
@@ -69,22 +81,29 @@ static MILD: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"^(?:(?i:{WARN
 
 /// What its words alone suggest, whatever level it was logged at.
 pub fn severity(message: &str) -> Severity {
+    severity_of(message, troubles(message))
+}
+
+pub fn severity_of<'a>(message: &str, troubles: impl Iterator<Item = &'a str>) -> Severity {
     let of_word = |word: &str| match word.as_bytes() {
         _ if message == "Killed" => Severity::Fatal,
         word if GRAVE.is_match(word) => Severity::Fatal,
         word if MILD.is_match(word) => Severity::Warning,
         _ => Severity::Error,
     };
-    troubles(message).map(of_word).max().unwrap_or(Severity::Info)
+    troubles.map(of_word).max().unwrap_or(Severity::Info)
 }
 
-/// The words that tell how something went.
+/// The words besides its troubles that tell how something went.
 pub fn outcomes(message: &str) -> impl Iterator<Item = &str> {
-    troubles(message)
-        .chain(message.split(|each: char| !each.is_ascii_alphanumeric()).filter(|word| is_among(word, OUTCOMES)))
+    let could_be = |word: &&[u8]| {
+        word.first().is_some_and(|first| OUTCOME_LENGTHS[usize::from(*first) % 32] >> (word.len() % 32) & 1 == 1)
+    };
+    let words = message.as_bytes().split(|byte| !is_alphanumeric(*byte)).filter(could_be);
+    words.filter_map(|word| str::from_utf8(word).ok()).filter(|word| is_among(word, OUTCOMES))
 }
 
-fn troubles(message: &str) -> impl Iterator<Item = &str> {
+pub fn troubles(message: &str) -> impl Iterator<Item = &str> {
     let words = TROUBLE.find_iter(message.as_bytes()).filter_map(|found| message.get(found.range()));
     words.filter(|word| {
         let place = span(message, word);

@@ -6,12 +6,12 @@ use std::net::Ipv4Addr;
 use fnv::FnvHasher;
 
 use crate::evidence::redact::PLACEHOLDER_PREFIX;
-use crate::evidence::redact::scan::{ends_with_any_case, is_among, is_number, split, take};
+use crate::evidence::redact::scan::{ends_with_any_case, is_among, is_number, pieces, split, take, take_back};
 
 /// Later words do not tell templates apart, except for the last few, where a chain of errors has its root.
 const FIRST_WORDS: usize = 48;
-pub const MOST_WORDS: usize = 64;
-pub const VARIABLE: u64 = 0;
+const MOST_WORDS: usize = 64;
+const VARIABLE: u64 = 0;
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 const SOURCE_FILES: &[&str] = &["go", "py", "js", "ts", "java", "kt", "rb", "rs", "cs", "c", "cc", "cpp", "php"];
@@ -62,6 +62,10 @@ const CLASSES: [u8; 256] = {
     classes
 };
 
+fn class(byte: u8) -> u8 {
+    CLASSES[usize::from(byte)]
+}
+
 /// A word in its place.
 #[derive(Clone, Copy, Default)]
 struct Word<'a> {
@@ -70,6 +74,7 @@ struct Word<'a> {
     text: &'a str,
     after: &'a str,
     classes: u8,
+    hash: u64,
 }
 
 impl Words {
@@ -91,7 +96,7 @@ impl Words {
                 VARIABLE
             } else {
                 awaits_status |= word.text.starts_with(['G', 'P', 'D', 'H', 'O']) && METHODS.contains(&word.text);
-                hash(word.text)
+                word.hash
             };
             // A list of ids is one variable, however long.
             if hash != VARIABLE || self.hashes.last() != Some(&VARIABLE) {
@@ -125,11 +130,11 @@ impl Words {
             }
         }
         if is_among(previous.text, &["code", "errno", "status", "signal", "sqlstate", "exitcode", "exit_code"]) {
-            return self.pin(hash(word.text));
+            return self.pin(word.hash);
         }
         // Where a server has only an address, its port tells which one it is. Clients' ports are longer.
         let is_port = word.gap == ":" && word.text.len() < 5 && previous.text.parse::<Ipv4Addr>().is_ok();
-        if is_port { hash(word.text) } else { VARIABLE }
+        if is_port { word.hash } else { VARIABLE }
     }
 
     fn pin(&mut self, hash: u64) -> u64 {
@@ -140,20 +145,16 @@ impl Words {
 
 impl<'a> Word<'a> {
     fn next(&self) -> Option<Self> {
-        let (gap, rest) = take(self.after, |byte| CLASSES[usize::from(byte)] & (LETTER | DIGIT) == 0);
-        let (mut length, mut classes, mut seen) = (0, 0, 0);
-        for (at, byte) in rest.bytes().enumerate() {
-            let class = CLASSES[usize::from(byte)];
-            if class == 0 {
-                break;
-            }
-            seen |= class;
-            if class != JOINER {
-                (length, classes) = (at + 1, seen);
+        let (gap, rest) = take(self.after, |byte| class(byte) & (LETTER | DIGIT) == 0);
+        let (mut length, mut classes, mut hash) = run(rest.as_bytes());
+        if classes & JOINER != 0 {
+            let trimmed = take_back(split(rest, length).0, |byte| class(byte) == JOINER).0;
+            if trimmed.len() < length {
+                (length, classes, hash) = run(trimmed.as_bytes());
             }
         }
-        let (text, after) = split(rest, length);
-        (length > 0).then_some(Self { gap, text, after, classes })
+        let (text, after) = rest.split_at_checked(length)?;
+        (length > 0).then_some(Self { gap, text, after, classes, hash })
     }
 
     fn is_host(&self, previous: Self) -> bool {
@@ -170,6 +171,17 @@ impl<'a> Word<'a> {
             || self.after.starts_with(" port ")
             || matches!(previous.text, "host" | "lookup" | "upstream" | "ENOTFOUND" | "EAI_AGAIN" | "addr" | "peer")
     }
+}
+
+/// The length, classes and hash of the letters, digits and joiners that the text starts with.
+fn run(text: &[u8]) -> (usize, u8, u64) {
+    let (mut length, mut classes, mut hasher) = (0, 0, FnvHasher::default());
+    while let Some(&byte) = text.get(length).filter(|byte| class(**byte) != 0) {
+        classes |= class(byte);
+        hasher.write_u8(byte);
+        length += 1;
+    }
+    (length, classes, hasher.finish())
 }
 
 /// A host keeps its ordinal, as in `db-1`, and loses what was generated, as in a pod's name.
@@ -193,12 +205,12 @@ fn stem(word: &str) -> u64 {
     if word.starts_with(|first: char| first.is_ascii_digit()) || word.starts_with(PLACEHOLDER_PREFIX) {
         return VARIABLE;
     }
-    let parts = word.split(['-', '_', '.']).filter(|part| is_word(part));
+    let parts = pieces(word, |byte| class(byte) != JOINER).filter(|part| is_word(part));
     parts.fold(VARIABLE, |so_far, part| mix(so_far, hash(part)))
 }
 
 /// Generated names are hexadecimal or, in Kubernetes, have no vowels.
 fn is_word(part: &str) -> bool {
-    let classes = part.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]);
-    classes == LETTER | PAST_F && part.contains(['a', 'e', 'i', 'o', 'u', 'y'])
+    part.bytes().fold(0, |classes, byte| classes | class(byte)) == LETTER | PAST_F
+        && part.contains(['a', 'e', 'i', 'o', 'u', 'y'])
 }

@@ -47,11 +47,23 @@ fn classify(name: &str) -> Option<Holds> {
 }
 
 fn object(redactor: &Redactor, fields: &mut Map<String, Value>, place: Place) {
-    let is_secret = fields.contains_key("metadata")
-        && fields.get("kind").map_or(fields.get("type").is_some_and(Value::is_string), |kind| kind == "Secret");
-    let variable = fields.get("value").and(fields.get("name")).and_then(Value::as_str).map(str::to_owned);
-    let program = fields.get("command").and_then(|command| Syntax::of(command.get(0)?.as_str()?));
-    let refers_to_secret = fields.contains_key("secretName") || fields.contains_key("remoteRef");
+    let (mut has_metadata, mut has_value, mut refers_to_secret) = (false, false, false);
+    let (mut is_typed, mut kind, mut variable, mut program) = (false, None, None, None);
+    // One pass costs less than looking up each name.
+    for (name, value) in &*fields {
+        match name.as_str() {
+            "metadata" => has_metadata = true,
+            "kind" => kind = Some(value),
+            "type" => is_typed = value.is_string(),
+            "name" => variable = value.as_str(),
+            "value" => has_value = true,
+            "command" => program = value.get(0).and_then(Value::as_str).and_then(Syntax::of),
+            "secretName" | "remoteRef" => refers_to_secret = true,
+            _ => {}
+        }
+    }
+    let is_secret = has_metadata && kind.map_or(is_typed, |kind| kind == "Secret");
+    let variable = variable.filter(|_| has_value).map(str::to_owned);
     for (name, value) in fields {
         match (name.as_str(), value) {
             ("data" | "stringData", Value::Object(entries)) if is_secret => hide_all(redactor, entries, name == "data"),

@@ -31,9 +31,14 @@ use crate::env::Env;
 use crate::limits::REDACTION_PASSES;
 use placeholder::Placeholders;
 
-/// Text that has passed a [`Redactor`]. It deserializes only so that our own stored records can be read back.
+/// Text that has passed a [`Redactor`]. Clones share it. It deserializes only so that our own stored records can be
+/// read back.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Redacted(String);
+pub struct Redacted(Arc<str>);
+
+/// A log that is being put together from redacted records.
+#[derive(Default)]
+pub(super) struct RedactedLines(String);
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -74,7 +79,7 @@ impl Redactor {
 
     /// Redacting twice changes nothing more.
     pub fn redact(&self, text: &str) -> Redacted {
-        Redacted(self.mask(text).into_owned())
+        Redacted(self.mask(text).into())
     }
 
     /// Keeps the email addresses of these accounts, unless one of the operator's own patterns hides them.
@@ -84,7 +89,8 @@ impl Redactor {
                 && !self.patterns.iter().any(|pattern| pattern.is_match(account))
         };
         let spared = accounts.into_iter().filter(is_spared);
-        Redacted(spared.fold(self.mask(text).into_owned(), |text, account| text.replace(&*self.mask(account), account)))
+        let restore = |text: String, account: &String| text.replace(&*self.mask(account), account);
+        Redacted(spared.fold(self.mask(text).into_owned(), restore).into())
     }
 
     /// For prose, in which a value ends at its Markdown marks, and may be one that `is_public`.
@@ -95,7 +101,7 @@ impl Redactor {
             let stays = value.is_empty() || value.starts_with(placeholder::PREFIX) || is_public(value);
             (!stays).then(|| scan::span(text, value))
         });
-        Redacted(self.placeholders.replace(text, &values.collect::<Vec<_>>(), text.len()))
+        Redacted(self.placeholders.replace(text, &values.collect::<Vec<_>>(), text.len()).into())
     }
 
     /// Redacts a manifest or any other JSON in place, using its structure: secret-looking keys, `name`/`value` pairs
@@ -137,15 +143,25 @@ impl Redacted {
         let (_, tail) = self.split_at(self.ceil_char_boundary(self.len() - room / 3));
         let head = head.rsplit_once(' ').filter(|(_, cut)| cut.len() < LONGEST_WORD).map_or(head, |(kept, _)| kept);
         let tail = tail.split_once(' ').filter(|(cut, _)| cut.len() < LONGEST_WORD).map_or(tail, |(_, kept)| kept);
-        Self([head, GAP, tail].concat())
+        Self([head, GAP, tail].concat().into())
     }
+}
 
+impl RedactedLines {
     /// Adds each line, after the time if there is one.
-    pub(super) fn push_lines(&mut self, at: Option<jiff::Timestamp>, lines: &Self) {
+    pub fn push(&mut self, at: Option<jiff::Timestamp>, lines: &Redacted) {
         let prefix = at.map(|at| format!("{at} ")).unwrap_or_default();
         for line in lines.split('\n') {
             self.0.extend([&prefix, line, "\n"]);
         }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn finish(self) -> Redacted {
+        Redacted(self.0.into())
     }
 }
 

@@ -16,6 +16,27 @@ pub fn skip(text: &str, passes: impl Fn(u8) -> bool) -> &str {
     take(text, passes).1
 }
 
+/// The stretches, none of them empty, whose bytes all pass.
+pub fn pieces(text: &str, passes: impl Fn(u8) -> bool) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, rest) = take(skip(rest, |byte| !passes(byte)), &passes);
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
+}
+
+/// Like `str::split_terminator` for an ASCII character, and faster.
+pub fn split_on(text: &str, terminator: u8) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let text = Some(rest).filter(|rest| !rest.is_empty())?;
+        let end = memchr::memchr(terminator, text.as_bytes()).unwrap_or(text.len());
+        rest = text.get(end + 1..).unwrap_or_default();
+        text.get(..end)
+    })
+}
+
 /// Splits at the nearest character boundary that is not past `at`.
 pub fn split(text: &str, at: usize) -> (&str, &str) {
     text.split_at(text.floor_char_boundary(at))
@@ -37,6 +58,13 @@ pub fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|each| each.eq_ignore_ascii_case(word))
 }
 
+/// For a `match` on a word in any case. Empty if the word is longer than the buffer.
+pub fn lower_case<'a>(word: &str, buffer: &'a mut [u8]) -> &'a [u8] {
+    let lower = buffer.get_mut(..word.len()).unwrap_or_default();
+    lower.iter_mut().zip(word.bytes()).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    lower
+}
+
 pub fn starts_with_any_case(text: &str, start: &str) -> bool {
     text.get(..start.len()).is_some_and(|found| found.eq_ignore_ascii_case(start))
 }
@@ -55,7 +83,34 @@ pub fn is_blank(byte: u8) -> bool {
 
 /// Letters, digits and what joins them in a name.
 pub fn is_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+    is(byte, LETTER | DIGIT | JOINER)
+}
+
+pub fn is_alphanumeric(byte: u8) -> bool {
+    is(byte, LETTER | DIGIT)
+}
+
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+const JOINER: u8 = 4;
+
+/// By a table, because comparisons branch, and mispredict on every generated id.
+fn is(byte: u8, wanted: u8) -> bool {
+    const CLASSES: [u8; 256] = {
+        let mut classes = [0; 256];
+        let mut byte = 0;
+        while byte < 256 {
+            classes[byte] = match byte as u8 {
+                b'a'..=b'z' | b'A'..=b'Z' => LETTER,
+                b'0'..=b'9' => DIGIT,
+                b'-' | b'_' | b'.' => JOINER,
+                _ => 0,
+            };
+            byte += 1;
+        }
+        classes
+    };
+    CLASSES[usize::from(byte)] & wanted != 0
 }
 
 /// Like [`take_back`], but the tail of an escape such as `\n` or `\u003c` is not part of the word.

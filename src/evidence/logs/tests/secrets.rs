@@ -1,5 +1,4 @@
 use super::*;
-use crate::evidence::logs::templates::Placed;
 use crate::limits::{LOG_GIST_BYTES, LOG_LINE_BYTES, LOG_TEXT_BYTES, LOG_TRANSCRIPT_BYTES};
 
 /// Every secret in it holds `S3cr`.
@@ -62,9 +61,9 @@ fn a_full_transcript_still_takes_new_messages_and_the_tail() {
     let redactor = Redactor::default();
     let (filler, mut transcript) = (redactor.redact(&"x".repeat(1 << 16)), transcript::Transcript::default());
     for index in 0..1_000 {
-        transcript.add(index, None, &filler, Placed::InKnown);
+        transcript.add(index, None, &filler, false);
     }
-    transcript.add(1_000, None, &redactor.redact("FATAL rare"), Placed::InNew);
+    transcript.add(1_000, None, &redactor.redact("FATAL rare"), true);
     let last = LogLine { index: 2_000, ..mine("the end").tail.remove(0) };
     let text = transcript.finish(&[last], &redactor);
     assert!(text.len() < LOG_TRANSCRIPT_BYTES + (1 << 17));
