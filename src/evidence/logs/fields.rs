@@ -1,16 +1,11 @@
 //! Structured records, in JSON or logfmt: which fields matter, and how they read as a sentence.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::Deserializer;
-use serde::de::{MapAccess, Visitor};
-use serde_json::value::RawValue;
+use memchr::{memchr, memchr2};
 
 use super::{Severity, head, trace};
-use crate::evidence::redact::scan::{
-    is_among, is_blank, is_name, is_number, last_word, lower_case, skip, split, take, take_back,
-};
+use crate::evidence::redact::scan::{is_among, is_blank, is_name, is_number, last_word, lower_case, skip, split, take};
 
 const DEEPEST: usize = 3;
 const MOST_FIELDS: usize = 24;
@@ -61,7 +56,7 @@ impl<'a> Fields<'a> {
         let top = Nesting { depth: 0, in_error: false };
         let is_structured = if line.starts_with('{') {
             // A line that was cut short still counts for the fields before the cut.
-            fields.read_object(line, top) || fields.message.is_some()
+            fields.read_object(line, top).is_some() || fields.message.is_some()
         } else {
             fields.read_logfmt(line, top) && (fields.level.is_some() || fields.message.is_some())
         };
@@ -77,7 +72,7 @@ impl<'a> Fields<'a> {
     pub fn describe(&self, gist: &mut String) -> usize {
         for field in self.message.iter().chain(&self.errors) {
             let text = field.text();
-            if text.contains('\n') {
+            if memchr(b'\n', text.as_bytes()).is_some() {
                 trace::push_part(gist, ": ", &trace::summary(&text));
             } else {
                 trace::push_part(gist, ": ", &text);
@@ -94,8 +89,17 @@ impl<'a> Fields<'a> {
         telling
     }
 
-    fn read_object(&mut self, json: &'a str, nesting: Nesting) -> bool {
-        serde_json::Deserializer::from_str(json).deserialize_map(Object { fields: self, nesting }).is_ok()
+    /// `None` if it is no whole object.
+    fn read_object(&mut self, json: &'a str, nesting: Nesting) -> Option<()> {
+        let after = |text: &'a str, sign: char| Some(text.trim_ascii_start().strip_prefix(sign)?.trim_ascii_start());
+        let mut rest = after(json, '{')?;
+        while rest.starts_with('"') {
+            let (name, after_name) = split(rest, quoted_length(rest));
+            let (written, after_value) = json_value(after(after_name, ':')?)?;
+            self.add(Field { name: unquoted(name), written }, nesting);
+            rest = after(after_value, ',').unwrap_or(after_value.trim_ascii_start());
+        }
+        rest.starts_with('}').then_some(())
     }
 
     fn read_logfmt(&mut self, line: &'a str, nesting: Nesting) -> bool {
@@ -124,7 +128,7 @@ impl<'a> Fields<'a> {
     }
 
     fn add(&mut self, field: Field<'a>, nesting: Nesting) {
-        let value = field.unquoted();
+        let value = unquoted(field.written);
         if matches!(value, "" | "null" | "<nil>" | "nil" | "None" | "-" | "{}" | "[]") {
             return;
         }
@@ -166,17 +170,14 @@ impl<'a> Field<'a> {
     }
 
     fn is_of_request(&self) -> bool {
-        let is_route = is_among(last_word(self.name).1, &["path", "uri", "url"]) && self.unquoted().starts_with('/');
+        let is_route =
+            is_among(last_word(self.name).1, &["path", "uri", "url"]) && unquoted(self.written).starts_with('/');
         self.name == "method" || is_route && self.name != "path"
     }
 
-    fn unquoted(&self) -> &'a str {
-        self.written.strip_prefix('"').map_or(self.written, |rest| rest.strip_suffix('"').unwrap_or(rest))
-    }
-
     fn text(&self) -> Cow<'a, str> {
-        let unescaped = self.written.contains('\\').then(|| serde_json::from_str::<String>(self.written).ok());
-        unescaped.flatten().map_or(self.unquoted().into(), Cow::Owned)
+        let escape = memchr(b'\\', self.written.as_bytes());
+        escape.and_then(|_| serde_json::from_str(self.written).ok()).map_or(unquoted(self.written).into(), Cow::Owned)
     }
 }
 
@@ -246,29 +247,37 @@ fn level(name: &str, value: &str) -> Option<Severity> {
     })
 }
 
+fn unquoted(written: &str) -> &str {
+    written.strip_prefix('"').map_or(written, |rest| rest.strip_suffix('"').unwrap_or(rest))
+}
+
 /// The length of the string that the text starts with, quotes included.
 fn quoted_length(text: &str) -> usize {
-    let is_escaped = |at: usize| take_back(split(text, at).0, |byte| byte == b'\\').1.len() % 2 == 1;
-    let closing = memchr::memchr_iter(b'"', text.as_bytes()).find(|at| *at > 0 && !is_escaped(*at));
-    closing.map_or(text.len(), |at| at + 1)
-}
-
-struct Object<'f, 'a> {
-    fields: &'f mut Fields<'a>,
-    nesting: Nesting,
-}
-
-impl<'a> Visitor<'a> for Object<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a log record")
-    }
-
-    fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<(), Map::Error> {
-        while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            self.fields.add(Field { name: name.get().trim_matches('"'), written: value.get() }, self.nesting);
+    let mut at = 1;
+    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
+        at += found + 1;
+        if text.as_bytes()[at - 1] == b'"' {
+            return at;
         }
-        Ok(())
+        at += 1;
+    }
+    text.len()
+}
+
+/// The JSON value that the text starts with, and the rest. Only its bounds are checked, which is all that a log needs
+/// and much faster than parsing.
+fn json_value(text: &str) -> Option<(&str, &str)> {
+    let (mut rest, mut depth) = (text, 0_usize);
+    loop {
+        (rest, depth) = match rest.bytes().next()? {
+            b'"' => (split(rest, quoted_length(rest)).1, depth),
+            b'{' | b'[' => (rest.get(1..)?, depth + 1),
+            b'}' | b']' => (rest.get(1..)?, depth.checked_sub(1)?),
+            _ if depth == 0 => (skip(rest, |byte| is_name(byte) || byte == b'+'), 0),
+            _ => (skip(rest, |byte| !matches!(byte, b'"' | b'{' | b'[' | b'}' | b']')), depth),
+        };
+        if depth == 0 {
+            return text.split_at_checked(text.len() - rest.len());
+        }
     }
 }

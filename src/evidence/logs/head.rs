@@ -157,17 +157,17 @@ fn leveled<'a>(text: &'a str, part: &'a str, after: &'a str, is_first: bool) -> 
         return Some((level(inside.rsplit(':').next()?.trim_ascii())?, after));
     }
     let (name, rest) = take(text, |byte| byte.is_ascii_alphabetic());
-    let level = level(name)?;
     if name.bytes().all(|byte| byte.is_ascii_uppercase()) {
         // Redis answers `ERR ...`, and that word belongs to the message.
         let message = if name == "ERR" && is_first && rest.starts_with(' ') { text } else { rest };
-        return (rest.is_empty() || rest.starts_with([' ', '\t', ':', '[', '|', ']'])).then_some((level, message));
+        return (rest.is_empty() || rest.starts_with([' ', '\t', ':', '[', '|', ']']))
+            .then_some((level(name)?, message));
     }
     let is_label =
         is_first && rest.starts_with(": ") && !matches!(name, "system" | "System" | "alert" | "Alert" | "log");
+    let level = (is_label || rest.starts_with('\t')).then(|| level(name))??;
     // `panic: ...` and `Error: ...` read better whole.
-    (is_label || rest.starts_with('\t'))
-        .then_some((level, if is_label && level >= Error && name != "fail" { text } else { rest }))
+    Some((level, if is_label && level >= Error && name != "fail" { text } else { rest }))
 }
 
 /// Without the separators, process ids, thread and logger between the level and the message.

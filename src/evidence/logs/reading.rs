@@ -29,11 +29,19 @@ pub struct Reading {
     pub words: Words,
     /// Where the gist tells of trouble, if that was looked for.
     troubles: Option<Vec<Range<usize>>>,
+    outcome: Option<u64>,
 }
 
 impl Default for Reading {
     fn default() -> Self {
-        Self { at: None, severity: Severity::Info, gist: String::new(), words: Words::default(), troubles: None }
+        Self {
+            at: None,
+            severity: Severity::Info,
+            gist: String::new(),
+            words: Words::default(),
+            troubles: None,
+            outcome: None,
+        }
     }
 }
 
@@ -41,7 +49,7 @@ impl Reading {
     /// `collected_at` wins over the record's own time.
     pub fn read(&mut self, record: &str, collected_at: Option<Timestamp>) {
         self.gist.clear();
-        self.troubles = None;
+        (self.troubles, self.outcome) = (None, None);
         let first_line = memchr::memchr(b'\n', record.as_bytes()).and_then(|end| record.get(..end));
         let line = first_line.unwrap_or(record).trim_ascii();
         let head = if line.starts_with('{') {
@@ -58,7 +66,8 @@ impl Reading {
             self.gist = trace::summary([message, rest].concat().trim_ascii_start());
             floor = trace::severity(record);
         } else if let Some(fields) = Fields::read(line).or_else(|| {
-            Fields::read(head.message).filter(|fields| fields.level.is_some() && head.message.len() < line.len())
+            let after_head = Some(head.message).filter(|message| message.len() < line.len());
+            Fields::read(after_head?).filter(|fields| fields.level.is_some())
         }) {
             telling = Some(fields.describe(&mut self.gist)).filter(|length| *length > 0);
             self.at = self.at.or_else(|| time::of_field(fields.time?));
@@ -83,9 +92,12 @@ impl Reading {
 
     /// A hash of the words that tell how something went.
     pub fn outcome(&mut self) -> u64 {
-        let severity = self.severity as u64;
-        let (gist, troubles) = self.troubles();
-        troubles.chain(wording::outcomes(gist)).map(hash).fold(severity, mix)
+        let outcome = self.outcome.unwrap_or_else(|| {
+            let severity = self.severity as u64;
+            let (gist, troubles) = self.troubles();
+            troubles.chain(wording::outcomes(gist)).map(hash).fold(severity, mix)
+        });
+        *self.outcome.insert(outcome)
     }
 
     /// The gist, and its words of trouble. The search is costly, so it is made at most once.

@@ -1,18 +1,18 @@
 //! A message as a row of words, with ids, numbers, addresses and durations masked.
 
-use std::hash::Hasher;
 use std::net::Ipv4Addr;
 
-use fnv::FnvHasher;
-
 use crate::evidence::redact::PLACEHOLDER_PREFIX;
-use crate::evidence::redact::scan::{ends_with_any_case, is_among, is_number, pieces, split, take, take_back};
+use crate::evidence::redact::scan::{ends_with_any_case, is_among, is_number, pieces, take, take_back};
 
 /// Later words do not tell templates apart, except for the last few, where a chain of errors has its root.
 const FIRST_WORDS: usize = 48;
 const MOST_WORDS: usize = 64;
 const VARIABLE: u64 = 0;
 
+/// Words that a host follows.
+const HOST_LABELS: [u64; 7] =
+    [hash("host"), hash("lookup"), hash("upstream"), hash("ENOTFOUND"), hash("EAI_AGAIN"), hash("addr"), hash("peer")];
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 const SOURCE_FILES: &[&str] = &["go", "py", "js", "ts", "java", "kt", "rb", "rs", "cs", "c", "cc", "cpp", "php"];
 const CALENDAR: [&str; 19] = [
@@ -29,11 +29,19 @@ pub struct Words {
     pub status: Option<u16>,
 }
 
-/// The same on every machine and in every run.
-pub fn hash(text: &str) -> u64 {
-    let mut hasher = FnvHasher::default();
-    hasher.write(text.as_bytes());
-    hasher.finish()
+/// FNV-1a, which is the same on every machine and in every run.
+pub const fn hash(text: &str) -> u64 {
+    let (mut hash, mut rest) = (HASH_OF_NOTHING, text.as_bytes());
+    while let [byte, after @ ..] = rest {
+        (hash, rest) = (with_byte(hash, *byte), after);
+    }
+    hash
+}
+
+const HASH_OF_NOTHING: u64 = 0xcbf2_9ce4_8422_2325;
+
+const fn with_byte(hash: u64, byte: u8) -> u64 {
+    (hash ^ byte as u64).wrapping_mul(0x100_0000_01b3)
 }
 
 pub fn mix(hash: u64, next: u64) -> u64 {
@@ -88,14 +96,18 @@ impl Words {
                 self.number(word, previous, &mut awaits_status)
             } else if word.is_host(previous) {
                 self.pin(host(word.text))
-            } else if word.classes & DIGIT != 0 || word.text.starts_with(PLACEHOLDER_PREFIX) {
+            } else if word.classes & DIGIT != 0 {
                 stem(word.text)
-            } else if word.classes == LETTER && word.text.len() >= 6
-                || word.text.len() == 3 && CALENDAR.contains(&word.text)
-            {
+            } else if word.classes == LETTER && word.text.len() >= 6 {
                 VARIABLE
+            } else if word.text.as_bytes().first().is_some_and(u8::is_ascii_uppercase) {
+                awaits_status |= METHODS.contains(&word.text);
+                if CALENDAR.contains(&word.text) || word.text.starts_with(PLACEHOLDER_PREFIX) {
+                    VARIABLE
+                } else {
+                    word.hash
+                }
             } else {
-                awaits_status |= word.text.starts_with(['G', 'P', 'D', 'H', 'O']) && METHODS.contains(&word.text);
                 word.hash
             };
             // A list of ids is one variable, however long.
@@ -147,41 +159,34 @@ impl<'a> Word<'a> {
     fn next(&self) -> Option<Self> {
         let (gap, rest) = take(self.after, |byte| class(byte) & (LETTER | DIGIT) == 0);
         let (mut length, mut classes, mut hash) = run(rest.as_bytes());
-        if classes & JOINER != 0 {
-            let trimmed = take_back(split(rest, length).0, |byte| class(byte) == JOINER).0;
-            if trimmed.len() < length {
-                (length, classes, hash) = run(trimmed.as_bytes());
-            }
+        if class(*rest.as_bytes().get(length.checked_sub(1)?)?) == JOINER {
+            (length, classes, hash) = run(take_back(rest.get(..length)?, |byte| class(byte) == JOINER).0.as_bytes());
         }
         let (text, after) = rest.split_at_checked(length)?;
-        (length > 0).then_some(Self { gap, text, after, classes, hash })
+        Some(Self { gap, text, after, classes, hash })
     }
 
     fn is_host(&self, previous: Self) -> bool {
-        if self.classes & PAST_F == 0 && self.classes & JOINER == 0 && self.text.len() > 2
-            || !self.text.starts_with(|first: char| first.is_ascii_lowercase())
-        {
-            return false;
-        }
         let has_port = matches!(self.after.as_bytes(), [b':', b'0'..=b'9', b'0'..=b'9', ..])
             && !self.gap.ends_with(':')
             && !self.text.rsplit_once('.').is_some_and(|(_, ending)| SOURCE_FILES.contains(&ending));
-        has_port
-            || self.gap == "://"
-            || self.after.starts_with(" port ")
-            || matches!(previous.text, "host" | "lookup" | "upstream" | "ENOTFOUND" | "EAI_AGAIN" | "addr" | "peer")
+        let is_placed =
+            has_port || self.gap == "://" || self.after.starts_with(" port ") || HOST_LABELS.contains(&previous.hash);
+        is_placed
+            && self.text.starts_with(|first: char| first.is_ascii_lowercase())
+            && (self.classes & (PAST_F | JOINER) != 0 || self.text.len() <= 2)
     }
 }
 
 /// The length, classes and hash of the letters, digits and joiners that the text starts with.
 fn run(text: &[u8]) -> (usize, u8, u64) {
-    let (mut length, mut classes, mut hasher) = (0, 0, FnvHasher::default());
+    let (mut length, mut classes, mut hash) = (0, 0, HASH_OF_NOTHING);
     while let Some(&byte) = text.get(length).filter(|byte| class(**byte) != 0) {
         classes |= class(byte);
-        hasher.write_u8(byte);
+        hash = with_byte(hash, byte);
         length += 1;
     }
-    (length, classes, hasher.finish())
+    (length, classes, hash)
 }
 
 /// A host keeps its ordinal, as in `db-1`, and loses what was generated, as in a pod's name.
