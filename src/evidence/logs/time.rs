@@ -32,6 +32,10 @@ impl Written {
     }
 }
 
+pub fn is_calendar_name(word: &str) -> bool {
+    word.len() == 3 && (MONTHS.contains(&word) || WEEKDAYS.contains(&word))
+}
+
 /// The RFC 3339 time that a collector puts before a line, and the line.
 pub fn collected(line: &str) -> Option<(Timestamp, &str)> {
     if line.as_bytes().get(10) != Some(&b'T') {

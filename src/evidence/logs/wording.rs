@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Severity;
-use crate::evidence::redact::scan::{is_alphanumeric, is_among, is_name, last_bytes, span, split, take, take_back};
+use crate::evidence::redact::scan::{is_among, is_name, last_bytes, span, split, take, take_back};
 
 /// In any case, as whole words.
 const FATAL: &str = "fatal|panic|panicked|segmentation fault|segfault|core dumped|out of memory|oom-?kill(?:ed|er)?|\
@@ -99,7 +99,7 @@ pub fn outcomes(message: &str) -> impl Iterator<Item = &str> {
     let could_be = |word: &&[u8]| {
         word.first().is_some_and(|first| OUTCOME_LENGTHS[usize::from(*first) % 32] >> (word.len() % 32) & 1 == 1)
     };
-    let words = message.as_bytes().split(|byte| !is_alphanumeric(*byte)).filter(could_be);
+    let words = message.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).filter(could_be);
     words.filter_map(|word| str::from_utf8(word).ok()).filter(|word| is_among(word, OUTCOMES))
 }
 

@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 
+use super::time;
 use crate::evidence::redact::PLACEHOLDER_PREFIX;
 use crate::evidence::redact::scan::{ends_with_any_case, is_among, is_number, pieces, take, take_back};
 
@@ -15,10 +16,6 @@ const HOST_LABELS: [u64; 7] =
     [hash("host"), hash("lookup"), hash("upstream"), hash("ENOTFOUND"), hash("EAI_AGAIN"), hash("addr"), hash("peer")];
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 const SOURCE_FILES: &[&str] = &["go", "py", "js", "ts", "java", "kt", "rb", "rs", "cs", "c", "cc", "cpp", "php"];
-const CALENDAR: [&str; 19] = [
-    "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec", "Mon", "Tue", "Wed", "Thu",
-    "Fri", "Sat", "Sun",
-];
 
 #[derive(Default)]
 pub struct Words {
@@ -102,7 +99,7 @@ impl Words {
                 VARIABLE
             } else if word.text.as_bytes().first().is_some_and(u8::is_ascii_uppercase) {
                 awaits_status |= METHODS.contains(&word.text);
-                if CALENDAR.contains(&word.text) || word.text.starts_with(PLACEHOLDER_PREFIX) {
+                if time::is_calendar_name(word.text) || word.text.starts_with(PLACEHOLDER_PREFIX) {
                     VARIABLE
                 } else {
                     word.hash

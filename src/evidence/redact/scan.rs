@@ -83,34 +83,7 @@ pub fn is_blank(byte: u8) -> bool {
 
 /// Letters, digits and what joins them in a name.
 pub fn is_name(byte: u8) -> bool {
-    is(byte, LETTER | DIGIT | JOINER)
-}
-
-pub fn is_alphanumeric(byte: u8) -> bool {
-    is(byte, LETTER | DIGIT)
-}
-
-const LETTER: u8 = 1;
-const DIGIT: u8 = 2;
-const JOINER: u8 = 4;
-
-/// By a table, because comparisons branch, and mispredict on every generated id.
-fn is(byte: u8, wanted: u8) -> bool {
-    const CLASSES: [u8; 256] = {
-        let mut classes = [0; 256];
-        let mut byte = 0;
-        while byte < 256 {
-            classes[byte] = match byte as u8 {
-                b'a'..=b'z' | b'A'..=b'Z' => LETTER,
-                b'0'..=b'9' => DIGIT,
-                b'-' | b'_' | b'.' => JOINER,
-                _ => 0,
-            };
-            byte += 1;
-        }
-        classes
-    };
-    CLASSES[usize::from(byte)] & wanted != 0
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
 /// Like [`take_back`], but the tail of an escape such as `\n` or `\u003c` is not part of the word.

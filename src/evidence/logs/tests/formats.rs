@@ -104,3 +104,11 @@ fn an_error_after_a_progress_meter_is_its_own_record() {
     let last = mine("2027-01-02T10:00:00Z 10%\r20%\rERROR lost").tail.remove(2);
     assert_eq!((&*last.text, last.at), ("ERROR lost", "2027-01-02T10:00:00Z".parse().ok()));
 }
+
+#[test]
+fn json_is_read_past_values_of_any_kind() {
+    for value in [r#""\\""#, r#""\"}é""#, r#"[{"a":"]"},[1, 2]]"#, r#"{ "a" : {} }"#, "-1.5e+3", "null", "NaN"] {
+        let line = &mine(&format!(r#"{{ "x" : {value} , "level":"warn","msg":"slow"}}"#)).tail[0];
+        assert_eq!((line.severity, &*line.gist), (Severity::Warning, "slow"), "{value}");
+    }
+}

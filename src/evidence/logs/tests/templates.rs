@@ -1,5 +1,5 @@
 use super::*;
-use crate::limits::{LOG_MINUTES, LOG_TAIL_RECORDS, LOG_TEMPLATES};
+use crate::limits::{LOG_LINE_BYTES, LOG_MINUTES, LOG_TAIL_RECORDS, LOG_TEMPLATES, LOG_TEXT_BYTES};
 
 fn shape(line: &str) -> u64 {
     mine(line).templates[0].shape
@@ -66,6 +66,17 @@ fn rare_severe_lines_survive_a_flood_of_unlike_ones() {
     }
     assert!(digest.templates.len() <= 2 * LOG_TEMPLATES && digest.unmined > 0);
     assert_eq!(digest.tail.len(), LOG_TAIL_RECORDS);
+}
+
+#[test]
+fn a_template_keeps_its_last_record_after_the_tail_has_moved_on() {
+    for length in [10, 3 * LOG_TEXT_BYTES, 2 * LOG_LINE_BYTES] {
+        let frames = format!("\tat a.Shop.run({}.java:1)\n", "x".repeat(length / 4)).repeat(4);
+        let traces: String = (1..=3).map(|number| format!("a.BadException: order {number}\n{frames}")).collect();
+        let digest = mine(&(traces + &"tick\n".repeat(2 * LOG_TAIL_RECORDS)));
+        let ends: Vec<_> = digest.templates.iter().map(|each| (each.last.index, &*each.last.gist)).collect();
+        assert_eq!(ends, [(2, "a.BadException: order 3"), (digest.records - 1, "tick")]);
+    }
 }
 
 #[test]
