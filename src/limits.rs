@@ -110,8 +110,10 @@ pub const TRIM_INTERVAL: Duration = Duration::from_secs(600);
 /// How far back logs, events and metrics are read unless the asker says otherwise.
 pub const DEFAULT_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 pub const LONGEST_WINDOW: SignedDuration = SignedDuration::from_hours(90 * 24);
-/// One read of one source, retries included.
+/// One read of one source, or one page of a Kubernetes list, retries included.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(20);
+/// A list whose pages keep coming may take this many times as long.
+pub const PAGED_READ_FACTOR: u32 = 6;
 /// A snapshot cannot hang, but its logs have no size limit.
 pub const SNAPSHOT_READ_TIMEOUT: Duration = Duration::from_secs(600);
 /// How often the diagnosis may ask for further reads.
@@ -235,6 +237,8 @@ pub const REDACTION_PASSES: usize = 6;
 pub const CHANGE_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// Container logs read in one round.
 pub const LOG_READS: usize = 120;
+/// The same in a namespace whose objects show no cause, which leaves only the logs to find it in.
+pub const LOG_READS_IN_A_SEARCH: usize = 400;
 pub const PODS_READ_PER_WORKLOAD: usize = 3;
 /// Namespaces beyond the scope that get a close look because the evidence points there.
 pub const NAMESPACES_FOLLOWED: usize = 8;

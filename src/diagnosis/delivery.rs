@@ -27,8 +27,9 @@ fn trace(world: &World, workload: &Workload) -> Option<impl Iterator<Item = Read
         let (workload, namespace) = (workload.id.clone(), namespace.clone());
         Read::Commits(Box::new(CommitSearch { workload, namespace, repository, running, replaced }))
     };
-    let own = workload.object.iter().flat_map(|object| &object.meta.annotations);
-    let annotations = own.chain(workload.template().into_iter().flat_map(|template| &template.metadata.annotations));
+    let own = workload.object.iter().flat_map(|object| object.meta.annotations.iter());
+    let annotations =
+        own.chain(workload.template().into_iter().flat_map(|template| template.metadata.annotations.iter()));
     let annotations = annotations.filter(|(_, value)| value.contains('/') && !value.contains(char::is_whitespace));
     let lead = RepositoryLead::Annotations(annotations.map(|(key, value)| (key.clone(), value.clone())).collect());
     let image = workload.spec().and_then(|spec| spec.containers.first()).map(|container| container.image.as_str());

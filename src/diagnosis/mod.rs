@@ -28,7 +28,7 @@ pub use reading::trend::format as format_value;
 pub use wanted::wanted_reads;
 
 use crate::evidence::{Facts, ObjectRef, Read, Scope};
-use world::{Instance, World};
+use world::World;
 
 pub fn diagnose(facts: &Facts, scope: &Scope) -> Diagnosis {
     let world = World::new(facts, scope);
@@ -60,7 +60,7 @@ pub fn deliveries(facts: &Facts, scope: &Scope) -> Vec<Claim> {
 pub fn log_reads(facts: &Facts, scope: &Scope, of: &ObjectRef) -> Vec<Read> {
     let world = World::new(facts, scope);
     match world.view(of) {
-        Some(pod) => Instance::all(pod).flat_map(wanted::instance_logs).collect(),
+        Some(pod) => wanted::pod_logs(pod).collect(),
         None => world
             .behind(&world.top_owner(of))
             .iter()

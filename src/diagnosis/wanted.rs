@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::analyzers;
 use super::finding::{Depth, Finding, Site, Standing};
 use super::world::{Instance, Workload, World};
+use crate::evidence::object::{Pod, View};
 use crate::evidence::{Facts, Kind, Name, ObjectRef, Read, Scope, Signal, Span};
-use crate::limits::{LOG_READS, NAMESPACES_FOLLOWED, PODS_READ_PER_WORKLOAD};
+use crate::limits::{LOG_READS, LOG_READS_IN_A_SEARCH, NAMESPACES_FOLLOWED, PODS_READ_PER_WORKLOAD};
 
 const SWEPT: [Kind; 16] = [
     Kind::Pod,
@@ -153,22 +154,40 @@ fn further(world: &World) -> Vec<Read> {
         reads.extend(scope.namespaces.is_empty().then_some(Read::CustomObjects { namespace: None }));
     }
 
+    let searching = !settled && !scope.namespaces.is_empty();
+    reads.extend(logs_in_scope(world, &leads, if searching { LOG_READS_IN_A_SEARCH } else { LOG_READS }));
+    reads
+}
+
+/// A few pods of each workload that is named or troubled, then one pod of every other, then more if there is room.
+fn logs_in_scope(world: &World, leads: &BTreeSet<ObjectRef>, most: usize) -> Vec<Read> {
     let mut workloads: Vec<_> =
         world.workloads().filter(|workload| leads.contains(&workload.id) || world.in_scope(&workload.id)).collect();
-    workloads.sort_by_key(|workload| {
-        (!scope.subjects.contains(&workload.id), !workload.is_troubled(), !leads.contains(&workload.id))
-    });
-    reads.extend(workloads.into_iter().flat_map(logs).take(LOG_READS));
+    let is_bystander = |workload: &Workload| (!world.scope.subjects.contains(&workload.id), !workload.is_troubled());
+    workloads.sort_by_cached_key(|workload| (is_bystander(workload), !leads.contains(&workload.id)));
+    let at_first = |workload| if is_bystander(workload) == (true, true) { 1 } else { PODS_READ_PER_WORKLOAD };
+    let first = workloads.iter().flat_map(|workload| sampled_pods(workload).take(at_first(workload)));
+    let others = workloads.iter().flat_map(|workload| sampled_pods(workload).skip(at_first(workload)));
+    let mut reads: Vec<_> = first.flat_map(pod_logs).take(most).collect();
+    reads.extend(others.flat_map(pod_logs).take(LOG_READS.saturating_sub(reads.len())));
     reads
 }
 
 /// The logs of a few of a workload's pods, troubled ones first, with the last run of any container that restarted.
 pub fn logs(workload: &Workload) -> Vec<Read> {
-    let pods = if workload.current.is_empty() { &workload.pods } else { &workload.current };
-    pods.iter().take(PODS_READ_PER_WORKLOAD).flat_map(|pod| Instance::all(*pod)).flat_map(instance_logs).collect()
+    sampled_pods(workload).flat_map(pod_logs).collect()
 }
 
-pub fn instance_logs(instance: Instance) -> impl Iterator<Item = Read> {
+fn sampled_pods<'a>(workload: &Workload<'a>) -> impl Iterator<Item = View<'a, Pod>> {
+    let pods = if workload.current.is_empty() { &workload.pods } else { &workload.current };
+    pods.iter().copied().take(PODS_READ_PER_WORKLOAD)
+}
+
+pub fn pod_logs(pod: View<Pod>) -> impl Iterator<Item = Read> {
+    Instance::all(pod).flat_map(instance_logs)
+}
+
+fn instance_logs(instance: Instance) -> impl Iterator<Item = Read> {
     let status = instance.status;
     let has_run = status.running_since().is_some() || status.last_exit().is_some();
     let done = instance.is_init() && status.state.terminated.as_ref().is_some_and(|exit| exit.exit_code == Some(0));

@@ -1,12 +1,13 @@
 //! The rules that hold for every source: permitted scope, bounded concurrency, a time limit and four outcomes.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 use tracing::Instrument;
 use tracing::field::Empty;
 
+use super::flight::Flights;
 use super::{Found, ReadContext, ReadError, Source, permission};
 use crate::evidence::{Cluster, Coverage, Data, Failure, FailureKind, Outcome, Read, Redacted, text};
 use crate::limits;
@@ -34,6 +35,7 @@ pub struct Guarded {
     pub source: Box<dyn Source>,
     time_limit: Duration,
     slots: Semaphore,
+    flights: Flights,
     /// Spares the reads that are queued behind a failed connection from each waiting for their own.
     unreachable: Mutex<Option<(Instant, ReadError)>>,
 }
@@ -45,6 +47,7 @@ impl Guarded {
             source,
             time_limit,
             slots: Semaphore::new(limits::READS_AT_ONCE),
+            flights: Flights::default(),
             unreachable: Mutex::new(None),
         }
     }
@@ -55,7 +58,7 @@ impl Guarded {
         let span = tracing::debug_span!("read", source = self.source.name(), topic = %topic(), outcome = Empty);
         let result = match permission::refusal(read, context) {
             Some(refusal) => Err(refusal),
-            None => self.in_time(self.in_turn(read, context)).instrument(span.clone()).await,
+            None => self.in_flight(read, context).instrument(span.clone()).await,
         };
         let (outcome, data) = match result {
             Ok(mut found) => {
@@ -87,10 +90,17 @@ impl Guarded {
     }
 
     /// The wait for a turn counts too, so a source that hangs costs one time limit rather than one for each batch.
+    async fn in_flight(&self, read: &Read, context: &ReadContext) -> Result<Found, ReadError> {
+        let flight = if self.source.is_same_for_all(read) { self.flights.join(read) } else { Arc::default() };
+        flight.outcome(self.in_turn(read, context), self.time_limit).await.unwrap_or_else(|| Err(self.timed_out()))
+    }
+
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, ReadError>>) -> Result<T, ReadError> {
-        tokio::time::timeout(self.time_limit, work).await.unwrap_or_else(|_| {
-            Err(ReadError::new(FailureKind::TimedOut, format!("no answer within {} s", self.time_limit.as_secs_f64())))
-        })
+        tokio::time::timeout(self.time_limit, work).await.unwrap_or_else(|_| Err(self.timed_out()))
+    }
+
+    fn timed_out(&self) -> ReadError {
+        ReadError::new(FailureKind::TimedOut, format!("no answer within {} s", self.time_limit.as_secs_f64()))
     }
 
     async fn in_turn(&self, read: &Read, context: &ReadContext) -> Result<Found, ReadError> {

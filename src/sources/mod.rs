@@ -8,6 +8,7 @@ mod argocd;
 mod clusters;
 mod confluence;
 mod elasticsearch;
+mod flight;
 mod forge;
 mod gcp;
 mod github;

@@ -1,10 +1,12 @@
 //! What every source implements. Permissions, time limits, concurrency and coverage are not its concern.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::evidence::{Cluster, Data, FailureKind, Permitted, Read, Redacted, Redactor, Window};
+use crate::evidence::object::Reader;
+use crate::evidence::{Cluster, Data, FailureKind, Origin, Permitted, Read, Redacted, Redactor, Window};
 
 #[async_trait]
 pub trait Source: Send + Sync {
@@ -13,6 +15,11 @@ pub trait Source: Send + Sync {
 
     /// The first answer waits for a primary source, and only briefly for any other.
     fn is_primary(&self) -> bool {
+        false
+    }
+
+    /// Whether the answer is the same whoever asks and whatever their window, so that askers can share one read.
+    fn is_same_for_all(&self, _read: &Read) -> bool {
         false
     }
 
@@ -41,7 +48,13 @@ pub struct ReadContext {
     pub recording: bool,
 }
 
-#[derive(Debug)]
+impl ReadContext {
+    pub fn reader(&self, origin: Arc<Origin>) -> Reader {
+        Reader::new(&self.cluster, origin, &self.redactor)
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Found {
     pub data: Data,
     /// What exists, or may exist, beyond the data.

@@ -18,7 +18,7 @@ impl Toolbox<'_> {
         let facts = self.read(query, vec![Read::list(kind, namespace.cloned())]).await;
         let mut found = Found::of(&facts);
         let rows = facts.objects.values().map(|object| (object, self.row(object)));
-        let rows = rows.filter(|(object, row)| query.admits(row) || query.admits(object.manifest.as_json()));
+        let rows = rows.filter(|(object, row)| query.admits(row) || query.admits(&object.manifest.to_json()));
         if let Some(first) = facts.objects.values().next() {
             let rows = rows.map(|(_, row)| row).collect();
             found.add_lines(Witness::Status, first.origin.clone(), rows, limits::TOOL_RESULT_BYTES);

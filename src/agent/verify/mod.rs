@@ -215,8 +215,8 @@ impl Known<'_> {
             let lines = self.facts.logs.values().flat_map(|digest| {
                 digest.templates.iter().flat_map(|template| [&template.first, &template.last]).chain(&digest.tail)
             });
-            let manifests = self.facts.objects.values().map(|object| object.manifest.as_json());
-            Corpus::new(manifests.chain(lines.map(|line| &*line.text)))
+            let manifests = self.facts.objects.values().map(|object| object.manifest.to_json());
+            Corpus::new(manifests.chain(lines.map(|line| line.text.to_string())))
         };
         self.evidence.holds(quote) || self.swept.get_or_init(sweep).holds(quote)
     }

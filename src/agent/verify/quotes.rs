@@ -8,8 +8,8 @@ use super::{citations, commands};
 pub struct Corpus(Vec<String>);
 
 impl Corpus {
-    pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(texts.into_iter().filter(|text| !text.is_empty()).map(normalize).collect())
+    pub fn new(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self(texts.into_iter().filter(|text| !text.as_ref().is_empty()).map(|text| normalize(text.as_ref())).collect())
     }
 
     /// The pieces between elisions must all be in one text, in order.

@@ -203,7 +203,7 @@ fn short_of_pods(world: &World, workload: &Workload) -> Option<Finding> {
 
 /// The time that its own probes allow it for starting.
 fn longest_start(workload: &Workload) -> i64 {
-    let containers = workload.spec().into_iter().flat_map(|spec| &spec.containers);
+    let containers = workload.spec().into_iter().flat_map(|spec| spec.containers.iter());
     let allowed = containers.flat_map(|container| {
         [
             container.startup_probe.as_ref().map(|probe| probe.patience_seconds()),

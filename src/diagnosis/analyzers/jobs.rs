@@ -77,7 +77,7 @@ fn not_running(world: &World, workload: &Workload, cron: View<CronJob>) -> Optio
             .advising_edit("if that is not meant, set `suspend` to false");
         // What it would have renewed goes stale.
         let mentions = |name: &str| {
-            quotes(cron.object.manifest.as_json(), name)
+            quotes(&cron.object.manifest.to_json(), name)
                 || workload.logs.iter().flat_map(|log| &log.tail).any(|line| quotes(&line.gist, name))
         };
         let used = world

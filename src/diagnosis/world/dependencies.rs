@@ -87,7 +87,7 @@ struct Setting<'a> {
 /// Its variables, then the keys of the ConfigMaps that it takes whole, less those that a variable overrides.
 fn settings<'a>(world: &World<'a>, workload: &'a Workload, spec: &'a PodSpec) -> Vec<Setting<'a>> {
     let config_map = |name: &str| world.view::<ConfigMap>(&workload.id.sibling(Kind::ConfigMap, name));
-    let variables = || spec.all_containers().flat_map(|container| &container.env);
+    let variables = || spec.all_containers().flat_map(|container| container.env.iter());
     let own = variables().filter_map(|variable| match variable.source() {
         None => Some(Setting { holder: &workload.id, name: &variable.name, value: &variable.value }),
         Some((Kind::ConfigMap, from)) => {

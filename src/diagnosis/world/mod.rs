@@ -106,7 +106,7 @@ impl<'a> World<'a> {
     fn link_services(&mut self) {
         let mut by_label: HashMap<_, Vec<(&ObjectRef, &Labels)>> = HashMap::new();
         for workload in self.workloads.values() {
-            let pods = workload.pods.iter().filter(|pod| pod.is_live()).map(|pod| &pod.meta().labels);
+            let pods = workload.pods.iter().filter(|pod| pod.is_live()).map(|pod| &*pod.meta().labels);
             let variants: BTreeSet<&Labels> = workload.labels().into_iter().chain(pods).collect();
             for (labels, label) in
                 variants.into_iter().flat_map(|labels| labels.iter().map(move |label| (labels, label)))

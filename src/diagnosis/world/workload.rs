@@ -88,7 +88,7 @@ impl<'a> Workload<'a> {
     }
 
     pub fn labels(&self) -> Option<&'a Labels> {
-        self.template().map(|template| &template.metadata.labels).or(self.pods.first().map(|pod| &pod.meta().labels))
+        self.template().map(|template| &*template.metadata.labels).or(self.pods.first().map(|pod| &*pod.meta().labels))
     }
 
     pub fn is_batch(&self) -> bool {

@@ -1,34 +1,67 @@
 //! An object's JSON, which is open-ended because custom resources are.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
-use serde::Serialize;
-use serde::de::{DeserializeOwned, Error};
+use lz4_flex::block::{compress_with_dict, decompress_with_dict};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::Kind;
-use crate::evidence::Redactor;
+const DICTIONARY_BYTES: usize = 16 << 10;
+const MANIFESTS_PER_DICTIONARY: usize = 16;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// Redacted, compact and without bookkeeping. Few are ever looked at, so each is kept compressed.
+pub struct Manifest {
+    packed: Box<[u8]>,
+    dictionary: Arc<[u8]>,
+    bytes: usize,
+}
 
-/// Redacted, compact and without bookkeeping.
-#[derive(Debug, Serialize)]
-pub struct Manifest(Box<RawValue>);
+/// Neighbours in a list are much alike, so one serves as the dictionary for the next few.
+#[derive(Clone, Default)]
+pub(super) struct Packer {
+    dictionary: Arc<[u8]>,
+    count: usize,
+}
+
+impl Packer {
+    pub fn pack(&mut self, json: &str) -> Manifest {
+        let json = json.as_bytes();
+        if self.count.is_multiple_of(MANIFESTS_PER_DICTIONARY) {
+            self.dictionary = json[..json.len().min(DICTIONARY_BYTES)].into();
+        }
+        self.count += 1;
+        // A copy, because shrinking the compressor's buffer in place would leave the heap full of holes.
+        let packed = compress_with_dict(json, &self.dictionary).as_slice().into();
+        Manifest { packed, dictionary: self.dictionary.clone(), bytes: json.len() }
+    }
+}
 
 impl Manifest {
-    pub fn as_json(&self) -> &str {
-        self.0.get()
+    pub fn to_json(&self) -> String {
+        let json = decompress_with_dict(&self.packed, self.bytes, &self.dictionary).ok();
+        json.and_then(|json| String::from_utf8(json).ok()).expect("only the packer makes a manifest, and from text")
+    }
+
+    /// The length of its JSON.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// Every value below a JSON pointer, by its path. List items that have a name go by it, so order does not matter.
     pub fn leaves(&self, pointer: &str) -> BTreeMap<Vec<String>, String> {
         let mut leaves = BTreeMap::new();
-        let whole: Value = serde_json::from_str(self.as_json()).unwrap_or_default();
+        let whole: Value = serde_json::from_str(&self.to_json()).unwrap_or_default();
         if let Some(part) = whole.pointer(pointer) {
             flatten(part, &mut Vec::new(), &mut leaves);
         }
         leaves
+    }
+}
+
+impl fmt::Debug for Manifest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.to_json())
     }
 }
 
@@ -63,79 +96,21 @@ fn flatten(value: &Value, path: &mut Vec<String>, leaves: &mut BTreeMap<Vec<Stri
     }
 }
 
-/// A manifest while its typed views are read from it.
-pub(super) struct Draft(Value);
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
-impl Draft {
-    pub fn clean(
-        json: &RawValue,
-        listed_as: Option<&Kind>,
-        redactor: &Redactor,
-    ) -> Result<(Kind, Self), serde_json::Error> {
-        let mut value: Value = serde_json::from_str(json.get())?;
-        drop_nulls(&mut value);
-        let Some(fields) = value.as_object_mut() else { return Err(Error::custom("expected an object")) };
-        let text = |key| fields.get(key).and_then(Value::as_str);
-        let kind = text("kind").map(|kind| Kind::in_api(kind, text("apiVersion"))).or_else(|| listed_as.cloned());
-        let kind = kind.ok_or_else(|| serde_json::Error::missing_field("kind"))?;
-        fields.entry("kind").or_insert_with(|| kind.as_str().into());
-        if let Some(resource) = kind.resource() {
-            fields.entry("apiVersion").or_insert_with(|| resource.api_version.into());
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_manifest_of_a_list_unpacks_as_it_was(parts in prop::collection::vec(("[aé€]{0,9}", 0..3_000usize), 0..40)) {
+            let (mut packer, texts) = (Packer::default(), Vec::from_iter(parts.iter().map(|(part, times)| part.repeat(*times))));
+            let manifests: Vec<_> = texts.iter().map(|text| packer.pack(text)).collect();
+            prop_assert_eq!(Vec::from_iter(manifests.iter().map(Manifest::to_json)), texts);
         }
-        let unwanted: &[&str] = if kind == Kind::Secret { &["data", "stringData"] } else { &["binaryData"] };
-        fields.retain(|key, _| !unwanted.contains(&key.as_str()));
-        if kind == Kind::Node {
-            remove(&mut value, "/status", "images");
-        }
-        remove(&mut value, "/metadata", "resourceVersion");
-        remove(&mut value, "/metadata/annotations", LAST_APPLIED);
-        if matches!(kind, Kind::Pod | Kind::Event | Kind::EndpointSlice | Kind::Lease) {
-            remove(&mut value, "/metadata", "managedFields");
-        } else if let Some(Value::Array(writes)) = value.pointer_mut("/metadata/managedFields") {
-            writes.retain(|write| write["subresource"] != "status");
-            writes.iter_mut().filter_map(|write| write.get_mut("fieldsV1")).for_each(keep_two_levels);
-        }
-        redactor.redact_json(&mut value);
-        Ok((kind, Self(value)))
-    }
-
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
-        T::deserialize(&self.0)
-    }
-
-    pub fn part<T: DeserializeOwned>(&self, pointer: &str) -> Option<T> {
-        T::deserialize(self.0.pointer(pointer)?).ok()
-    }
-
-    pub fn finish(self) -> Result<Manifest, serde_json::Error> {
-        serde_json::value::to_raw_value(&self.0).map(Manifest)
-    }
-}
-
-fn remove(value: &mut Value, parent: &str, key: &str) {
-    if let Some(Value::Object(fields)) = value.pointer_mut(parent) {
-        fields.retain(|name, _| name != key);
-    }
-}
-
-/// Kubernetes writes `null` for an unset time or an empty list, which means the same as leaving it out.
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            if fields.values().any(Value::is_null) {
-                fields.retain(|_, child| !child.is_null());
-            }
-            fields.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
-}
-
-/// "This tool wrote `spec.selector`" is all we use of a field set, which is often larger than its object.
-fn keep_two_levels(field_set: &mut Value) {
-    let sections = field_set.as_object_mut().into_iter().flat_map(|sections| sections.values_mut());
-    for field in sections.filter_map(Value::as_object_mut).flat_map(|fields| fields.values_mut()) {
-        *field = Value::Object(Default::default());
     }
 }

@@ -5,9 +5,8 @@ use std::fmt;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use super::Kind;
+use super::{Kind, Shared};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -21,14 +20,14 @@ pub struct Meta {
     pub generation: Option<u64>,
     pub creation_timestamp: Option<Timestamp>,
     pub deletion_timestamp: Option<Timestamp>,
-    pub labels: Labels,
-    pub annotations: Labels,
+    pub labels: Shared<Labels>,
+    pub annotations: Shared<Labels>,
     pub finalizers: Vec<String>,
-    pub(super) owner_references: Vec<Owner>,
+    pub(super) owner_references: Shared<Vec<Owner>>,
     pub managed_fields: Vec<Write>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
 pub(super) struct Owner {
     pub kind: Kind,
     pub name: String,
@@ -42,8 +41,12 @@ pub(super) struct Owner {
 pub struct Write {
     pub manager: String,
     pub time: Option<Timestamp>,
-    fields_v1: BTreeMap<String, BTreeMap<String, IgnoredAny>>,
+    fields_v1: Shared<BTreeMap<String, BTreeMap<String, Owned>>>,
 }
+
+/// A field in a field set. What lies below it is not needed.
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+struct Owned {}
 
 impl Write {
     /// The fields that the tool owns in the object's own content: not its metadata or status.
@@ -89,7 +92,7 @@ impl fmt::Display for Condition {
 }
 
 /// A reference to another object by name.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct Named {
     pub name: String,

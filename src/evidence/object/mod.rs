@@ -4,12 +4,14 @@
 //! with missing fields.
 
 mod cluster;
+mod draft;
 mod kind;
 mod manifest;
 mod meta;
 mod network;
 mod pod;
 mod quantity;
+mod reader;
 mod selector;
 mod storage;
 mod workload;
@@ -19,9 +21,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::de::{DeserializeOwned, Error};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 pub use cluster::*;
 pub use kind::{Kind, Resource};
@@ -30,12 +31,16 @@ pub use meta::*;
 pub use network::*;
 pub use pod::*;
 pub use quantity::{Amounts, Quantity, format_bytes};
+pub use reader::Reader;
 pub use selector::*;
 pub use storage::*;
 pub use workload::*;
 
-use super::{Cluster, Observation, Origin, Redactor, Witness};
-use manifest::Draft;
+use super::{Cluster, Observation, Origin, Witness};
+use draft::Draft;
+
+/// Held once however many objects have it, as replicas, their ReplicaSets and their Deployment do.
+pub type Shared<T> = internment::ArcIntern<T>;
 
 /// The annotation behind [`Object::is_inferred`].
 pub const INFERRED: &str = "inquest/inferred";
@@ -118,44 +123,7 @@ bodies! {
     Webhooks for Kind::ValidatingWebhookConfiguration | Kind::MutatingWebhookConfiguration,
 }
 
-#[derive(Deserialize)]
-struct Header {
-    metadata: Meta,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Conditions {
-    conditions: Vec<Condition>,
-}
-
 impl Object {
-    /// `listed_as` is the kind of the list it came from, because the API leaves `kind` out of a list's items.
-    pub fn from_json(
-        json: &RawValue,
-        listed_as: Option<&Kind>,
-        cluster: &Cluster,
-        origin: &Arc<Origin>,
-        redactor: &Redactor,
-    ) -> Result<Self, serde_json::Error> {
-        let (kind, draft) = Draft::clean(json, listed_as, redactor)?;
-        let mut meta = draft.parse::<Header>()?.metadata;
-        if meta.name.is_empty() {
-            return Err(serde_json::Error::missing_field("metadata.name"));
-        }
-        let id = ObjectRef {
-            cluster: cluster.clone(),
-            name: std::mem::take(&mut meta.name),
-            namespace: meta.namespace.take().filter(|namespace| !namespace.is_empty()),
-            kind,
-        };
-        let body =
-            Body::parse(&id.kind, &draft).map_err(|error| serde_json::Error::custom(format!("{id}: {error}")))?;
-        // A custom resource may give `status` any shape.
-        let conditions = draft.part::<Conditions>("/status").unwrap_or_default().conditions;
-        Ok(Self { id, origin: origin.clone(), meta, conditions, manifest: draft.finish()?, body })
-    }
-
     /// It was pieced together from logs, so whatever it lacks is unknown rather than unset.
     pub fn is_inferred(&self) -> bool {
         self.meta.annotations.contains_key(INFERRED)
@@ -167,7 +135,7 @@ impl Object {
 
     /// Reads a kind that has no view of its own, if it has that shape.
     pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.manifest.as_json()).ok()
+        serde_json::from_str(&self.manifest.to_json()).ok()
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::quantity::Amounts;
-use super::{Kind, Labels, Named, Port, Protocol, Selector, View};
+use super::{Kind, Labels, Named, Port, Protocol, Selector, Shared, View};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -18,13 +18,13 @@ pub struct Pod {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PodSpec {
-    pub containers: Vec<Container>,
-    pub init_containers: Vec<Container>,
-    pub volumes: Vec<Volume>,
+    pub containers: Shared<Vec<Container>>,
+    pub init_containers: Shared<Vec<Container>>,
+    pub volumes: Shared<Vec<Volume>>,
     pub node_name: Option<String>,
-    pub node_selector: Labels,
+    pub node_selector: Shared<Labels>,
     pub affinity: Option<Box<Affinity>>,
-    pub tolerations: Vec<Toleration>,
+    pub tolerations: Shared<Vec<Toleration>>,
     pub topology_spread_constraints: Vec<Topology>,
     pub scheduler_name: Option<String>,
     pub scheduling_gates: Vec<Named>,
@@ -36,17 +36,17 @@ pub struct PodSpec {
     pub host_network: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Container {
     pub name: String,
     pub image: String,
     pub command: Vec<String>,
     pub args: Vec<String>,
-    pub env: Vec<EnvVar>,
+    pub env: Shared<Vec<EnvVar>>,
     pub env_from: Vec<EnvFrom>,
     pub ports: Vec<ContainerPort>,
-    pub resources: Resources,
+    pub resources: Shared<Resources>,
     pub volume_mounts: Vec<Mount>,
     pub liveness_probe: Option<Box<Probe>>,
     pub readiness_probe: Option<Box<Probe>>,
@@ -56,7 +56,7 @@ pub struct Container {
     pub restart_policy: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EnvVar {
     pub name: String,
@@ -64,28 +64,28 @@ pub struct EnvVar {
     pub value_from: Option<Box<ValueFrom>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ValueFrom {
     pub config_map_key_ref: Option<KeyRef>,
     pub secret_key_ref: Option<KeyRef>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct KeyRef {
     pub name: String,
     pub key: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EnvFrom {
     config_map_ref: Option<Named>,
     secret_ref: Option<Named>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ContainerPort {
     pub name: Option<String>,
@@ -94,14 +94,14 @@ pub struct ContainerPort {
     pub protocol: Protocol,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct Resources {
     pub requests: Amounts,
     pub limits: Amounts,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Mount {
     pub name: String,
@@ -109,14 +109,14 @@ pub struct Mount {
     pub read_only: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SecurityContext {
     pub run_as_user: Option<i64>,
     pub read_only_root_filesystem: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Probe {
     pub http_get: Option<ProbeTarget>,
@@ -128,13 +128,13 @@ pub struct Probe {
     failure_threshold: Option<u32>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct ProbeTarget {
     pub port: Port,
     pub path: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Volume {
     pub name: String,
@@ -144,25 +144,25 @@ pub struct Volume {
     projected: Option<Projected>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct SecretVolume {
     secret_name: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct ClaimVolume {
     claim_name: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 struct Projected {
     sources: Vec<Projection>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Projection {
     config_map: Option<Named>,
@@ -197,7 +197,7 @@ pub struct Topology {
     pub label_selector: Selector,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct Toleration {
     pub key: String,
@@ -296,7 +296,7 @@ impl View<'_, Pod> {
 
 impl PodSpec {
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
-        self.init_containers.iter().chain(&self.containers)
+        self.init_containers.iter().chain(self.containers.iter())
     }
 
     pub fn container(&self, name: &str) -> Option<&Container> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 pub type Amounts = BTreeMap<String, Quantity>;
 
 /// Kept as written, because that is how people know it.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "Written")]
 pub struct Quantity(Box<str>);
 

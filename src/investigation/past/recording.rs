@@ -25,7 +25,7 @@ impl Record for Recording {
 impl Recording {
     /// `None` if it would be too large. A part would replay as a different incident.
     pub(in crate::investigation) fn of(facts: &Facts, scope: &Scope) -> anyhow::Result<Option<Self>> {
-        let objects: usize = facts.objects.values().map(|object| object.manifest.as_json().len()).sum();
+        let objects: usize = facts.objects.values().map(|object| object.manifest.bytes()).sum();
         if objects > limits::RECORDING_BYTES {
             return Ok(None);
         }

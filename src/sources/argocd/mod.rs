@@ -67,10 +67,9 @@ impl Source for ArgoCd {
         let (kind, origin) =
             (Kind::from("Application".to_owned()), Origin::new(NAME, format!("argocd app get {name}")));
         let listed = self.list(("name", name)).await?;
-        let objects = listed.iter().map(|json| {
-            Object::from_json(json, Some(&kind), &context.cluster, &origin, &context.redactor).map(Arc::new)
-        });
-        let objects: Result<Vec<_>, _> = objects.collect();
+        let mut reader = context.reader(origin);
+        let objects: Result<Vec<_>, _> =
+            listed.iter().map(|json| reader.read(json, Some(&kind)).map(Arc::new)).collect();
         let objects = objects.map_err(|error| ReadError::rejected(format!("an application is unreadable: {error}")))?;
         Ok(applications(&objects, namespace))
     }

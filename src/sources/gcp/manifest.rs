@@ -48,7 +48,7 @@ impl Manifest {
     pub fn object(mut self, origin: &Arc<Origin>, context: &ReadContext) -> Option<Object> {
         tidy(&mut self.0);
         let json = serde_json::value::to_raw_value(&self.0).ok()?;
-        Object::from_json(&json, None, &context.cluster, origin, &context.redactor).ok()
+        context.reader(origin.clone()).read(&json, None).ok()
     }
 }
 

@@ -10,6 +10,7 @@ use super::api::{self, Api};
 use super::discovery::Collection;
 use crate::evidence::{Kind, Object, ObjectRef, Origin};
 use crate::limits;
+use crate::sources::flight::report_progress;
 use crate::sources::{ReadContext, ReadError};
 
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -57,12 +58,10 @@ struct Identity {
 impl List<'_> {
     pub async fn objects(&self, api: &Api, context: &ReadContext) -> Result<Listed<Arc<Object>>, ReadError> {
         let origin = Origin::new(NAME, self.command(context));
-        let (kind, cluster, redactor) =
-            (self.collection.kind.clone(), context.cluster.clone(), context.redactor.clone());
+        let (kind, mut reader) = (self.collection.kind.clone(), context.reader(origin));
         let is_bulky = kind == Kind::ConfigMap || self.collection.is_custom();
         let page_size = if is_bulky { limits::PAGE_LARGE_OBJECTS } else { limits::PAGE_OBJECTS };
-        let object =
-            move |json: &RawValue| Object::from_json(json, Some(&kind), &cluster, &origin, &redactor).map(Arc::new);
+        let object = move |json: &RawValue| reader.read(json, Some(&kind)).map(Arc::new);
         self.pages(api, api::JSON, page_size, object).await
     }
 
@@ -95,7 +94,7 @@ impl List<'_> {
         api: &Api,
         accept: &str,
         page_size: usize,
-        convert: impl Fn(&RawValue) -> serde_json::Result<T> + Clone + Send + 'static,
+        convert: impl FnMut(&RawValue) -> serde_json::Result<T> + Clone + Send + 'static,
     ) -> Result<Listed<T>, ReadError> {
         let topic = self.collection.full_name();
         let (mut items, mut unreadable, mut seen, mut bytes) = (Vec::new(), Vec::new(), 0, 0);
@@ -108,6 +107,7 @@ impl List<'_> {
             // An empty page counts too, so that a server that never stops paging is not followed for ever.
             (seen, bytes) = (seen + raw.len().max(1), bytes + body.len());
             drop(body);
+            report_progress();
             let is_full = seen >= self.most || bytes >= limits::LIST_BYTES;
             let fetching =
                 async { Some(self.fetch(api, accept, page_size, Some(next.as_deref().filter(|_| !is_full)?)).await) };
@@ -141,7 +141,7 @@ impl List<'_> {
 async fn convert_all<T: Send + 'static>(
     raw: Vec<Box<RawValue>>,
     is_small: bool,
-    convert: impl Fn(&RawValue) -> serde_json::Result<T> + Send + 'static,
+    mut convert: impl FnMut(&RawValue) -> serde_json::Result<T> + Send + 'static,
 ) -> Result<Vec<serde_json::Result<T>>, ReadError> {
     let all = move || raw.into_iter().map(|json| convert(&json)).collect();
     if is_small {

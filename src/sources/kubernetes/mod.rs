@@ -147,6 +147,10 @@ impl Source for Kubernetes {
         true
     }
 
+    fn is_same_for_all(&self, read: &Read) -> bool {
+        matches!(read, Read::Names { .. } | Read::Objects { .. } | Read::CustomObjects { .. })
+    }
+
     fn offers(&self, read: &Read) -> bool {
         match read {
             Read::Names { kind } | Read::Objects { kind, .. } => !matches!(kind, Kind::External | Kind::ControlPlane),

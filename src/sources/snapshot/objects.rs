@@ -1,5 +1,6 @@
 //! A snapshot's objects, and which of them are known to be all there were.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use serde_json::value::RawValue;
 use super::NAME;
 use super::files::File;
 use super::layout::Listing;
+use crate::evidence::object::Reader;
 use crate::evidence::{Cluster, Data, FailureKind, Kind, Name, Object, ObjectRef, Origin, Redactor};
 use crate::sources::{Found, ReadError};
 
@@ -40,30 +42,24 @@ impl Objects {
 
     pub fn load(&mut self, file: &File, redactor: &Redactor) -> anyhow::Result<()> {
         let name = file.path.rsplit('/').next().unwrap_or_default().to_lowercase();
-        let (stem, documents): (_, fn(&str) -> _) = match name.rsplit_once('.') {
+        let (stem, documents): (_, fn(&str) -> Documents) = match name.rsplit_once('.') {
             Some((stem, "json")) => (stem, json_documents),
             Some((stem, "yaml" | "yml")) => (stem, yaml_documents),
             _ => return Ok(()),
         };
         let file_kind = Some(Kind::from_typed(stem)).filter(|kind| kind.resource().is_some());
-        let origin = Origin::new(NAME, &file.path);
+        let mut reader = Reader::new(&self.cluster, Origin::new(NAME, &file.path), redactor);
         file.parse(|text| {
             let documents = documents(text)?;
             // A failed `kubectl get > pods.json` leaves an empty file, which says nothing about pods.
             if !documents.is_empty() {
                 self.kinds.extend(file_kind.clone());
             }
-            documents.iter().try_for_each(|json| self.add_document(json, file_kind.as_ref(), &origin, redactor))
+            documents.iter().try_for_each(|json| self.add_document(json, file_kind.as_ref(), &mut reader))
         })
     }
 
-    fn add_document(
-        &mut self,
-        json: &RawValue,
-        file_kind: Option<&Kind>,
-        origin: &Arc<Origin>,
-        redactor: &Redactor,
-    ) -> anyhow::Result<()> {
+    fn add_document(&mut self, json: &RawValue, file_kind: Option<&Kind>, reader: &mut Reader) -> anyhow::Result<()> {
         let (items, item_kind) = if json.get().starts_with('[') {
             (Some(json), None)
         } else {
@@ -72,24 +68,18 @@ impl Objects {
                 Some(Some("")) => (head.items, None),
                 Some(Some(kind)) if head.items.is_some() => (head.items, Some(Kind::from(kind.to_owned()))),
                 None if head.items.is_some() => (head.items, None),
-                _ => return self.add(json, file_kind, origin, redactor),
+                _ => return self.add(json, file_kind, reader),
             }
         };
         let items: Vec<&RawValue> = serde_json::from_str(items.map_or("[]", RawValue::get))?;
         for (index, item) in items.into_iter().enumerate() {
             let kind = item_kind.as_ref().or(file_kind);
-            self.add(item, kind, origin, redactor).with_context(|| format!("item {}", index + 1))?;
+            self.add(item, kind, reader).with_context(|| format!("item {}", index + 1))?;
         }
         Ok(())
     }
 
-    fn add(
-        &mut self,
-        json: &RawValue,
-        listed_as: Option<&Kind>,
-        origin: &Arc<Origin>,
-        redactor: &Redactor,
-    ) -> anyhow::Result<()> {
+    fn add(&mut self, json: &RawValue, listed_as: Option<&Kind>, reader: &mut Reader) -> anyhow::Result<()> {
         let head: Head = serde_json::from_str(json.get())?;
         let Some(kind) = head.kind.map(Kind::from).or(listed_as.cloned()) else { bail!("an object has no `kind`") };
         let meant = Kind::from_typed(kind.as_str());
@@ -104,8 +94,7 @@ impl Objects {
         if kind == Kind::Secret || is_namesake {
             return Ok(());
         }
-        let object = Object::from_json(json, Some(&kind), &self.cluster, origin, redactor)?;
-        anyhow::ensure!(!object.id.name.is_empty(), "a {kind} has no `metadata.name`");
+        let object = reader.read(json, Some(&kind))?;
         self.kinds.insert(kind);
         self.inhabited.extend(object.id.namespace.clone());
         self.all.insert(object.id.clone(), Arc::new(object));
@@ -198,11 +187,16 @@ fn not_recorded(topic: &str, namespace: Option<&Name>) -> ReadError {
     ReadError::new(FailureKind::NotRecorded, format!("{topic}{place} are not in the snapshot"))
 }
 
-fn json_documents(text: &str) -> anyhow::Result<Vec<Box<RawValue>>> {
-    Ok(serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>()?)
+type Documents<'a> = anyhow::Result<Vec<Cow<'a, RawValue>>>;
+
+fn json_documents(text: &str) -> Documents<'_> {
+    Ok(serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .map(|json| json.map(Cow::Borrowed))
+        .collect::<Result<_, _>>()?)
 }
 
-fn yaml_documents(text: &str) -> anyhow::Result<Vec<Box<RawValue>>> {
+fn yaml_documents(text: &str) -> Documents<'_> {
     // The default budget is sized for config files. The limits on nesting and aliases stay.
     let budget = serde_saphyr::budget! {
         max_events: usize::MAX, max_nodes: usize::MAX, max_documents: usize::MAX, max_total_scalar_bytes: usize::MAX,
@@ -211,5 +205,5 @@ fn yaml_documents(text: &str) -> anyhow::Result<Vec<Box<RawValue>>> {
     let options = serde_saphyr::options! { budget: budget, with_snippet: false, strict_booleans: true };
     let documents: Vec<serde_json::Value> = serde_saphyr::from_multiple_with_options(text, options)?;
     let present = documents.iter().filter(|document| !document.is_null());
-    Ok(present.map(serde_json::value::to_raw_value).collect::<Result<_, _>>()?)
+    Ok(present.map(|document| serde_json::value::to_raw_value(document).map(Cow::Owned)).collect::<Result<_, _>>()?)
 }

@@ -362,3 +362,10 @@ async fn the_cluster_is_not_healthy_while_an_alert_that_names_nothing_in_it_fire
     assert_eq!(answer.verdict, Verdict::Inconclusive);
     assert!(answer.message.contains("`SiteDown`"), "{}", answer.message);
 }
+
+#[tokio::test]
+async fn a_fault_in_the_log_of_the_last_of_many_green_workloads_is_found() {
+    let scene = (100..300).fold(Scene::new(), |scene, n| scene.workload(&format!("app{n}"), json!({}), json!({})));
+    let scene = scene.failing("app299", "cannot write /data/queue: no space left on device");
+    scene.shows("Deployment/app299", &["no space left"]).await;
+}

@@ -42,7 +42,7 @@ fn fails_like(world: &World, workload: &Workload, alike: impl Fn(Failure) -> boo
 }
 
 fn variables<'a>(workload: &Workload<'a>) -> impl Iterator<Item = &'a EnvVar> + use<'a> {
-    workload.spec().into_iter().flat_map(|spec| &spec.containers).flat_map(|container| &container.env)
+    workload.spec().into_iter().flat_map(|spec| spec.containers.iter()).flat_map(|container| container.env.iter())
 }
 
 /// `ORDER_DB_PORT` and `USER_DB_PORT` are the same setting of two services, but `CART_SERVICE_ADDR` and
