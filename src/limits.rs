@@ -120,6 +120,9 @@ pub const SNAPSHOT_READ_TIMEOUT: Duration = Duration::from_secs(600);
 pub const SWEEP_ROUNDS: usize = 5;
 /// Reads in flight at one source, over all investigations.
 pub const READS_AT_ONCE: usize = 24;
+/// Each 429 from an API server means one request fewer at once for this long, down to the number below.
+pub const OVERLOAD_PAUSE: Duration = Duration::from_secs(10);
+pub const READS_AT_ONCE_IN_OVERLOAD: usize = 2;
 /// How long reads of a source fail at once after it could not be reached.
 pub const UNREACHABLE_FOR: Duration = Duration::from_secs(1);
 /// How long the first answer waits for secondary sources once the cluster has been read.

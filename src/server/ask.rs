@@ -9,6 +9,7 @@ use axum::{Json, Router};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
+use super::threads;
 use crate::investigation::Investigator;
 use crate::investigation::request::{RequestError, Response};
 use crate::limits;
@@ -45,7 +46,8 @@ async fn ask(
 
     // A caller that hangs up stops the work, which still settles its budget and writes its audit.
     let _stop_on_hang_up = stop.clone().drop_guard();
-    let responded = tokio::spawn(async move { investigator.respond(request, "api", &stop).await }).await;
+    let responded =
+        threads::investigating().spawn(async move { investigator.respond(request, "api", &stop).await }).await;
     let bug = |_| (StatusCode::INTERNAL_SERVER_ERROR, "Inquest hit a bug, which its log describes".into());
     responded.map_err(bug)?.map_err(|error| {
         let status = match error {

@@ -4,6 +4,7 @@ mod alerts;
 mod ask;
 mod attempt;
 mod health;
+mod threads;
 mod token;
 mod worker;
 

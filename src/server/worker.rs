@@ -11,6 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
 use super::attempt::attempt;
+use super::threads;
 use crate::limits;
 use crate::store::{Handler, Lease, Priority, Store, StoreError};
 
@@ -56,7 +57,8 @@ impl Worker {
         };
         let Some(lease) = self.store.claim(lowest).await? else { return Ok(false) };
         let span = tracing::info_span!("job", thread = lease.thread(), attempt = lease.attempt());
-        let task = self.tasks.spawn(attempt(lease.clone(), self.handlers.clone()).instrument(span));
+        let work = attempt(lease.clone(), self.handlers.clone()).instrument(span);
+        let task = self.tasks.spawn_on(work, &threads::investigating());
         self.running.insert(task.id(), (lease, task));
         Ok(true)
     }

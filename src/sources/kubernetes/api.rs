@@ -9,6 +9,7 @@ use http::{Request, Response, StatusCode, header};
 use kube::client::{AuthError, Body};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::pace::Pace;
 use crate::evidence::{Cluster, FailureKind};
 use crate::google::Credentials;
 use crate::limits;
@@ -22,6 +23,7 @@ pub struct Api {
     client: kube::Client,
     server: String,
     secrets: Secrets,
+    pace: Pace,
     /// For a GKE cluster that is reached without a kubeconfig.
     google: Option<Arc<Credentials>>,
 }
@@ -42,7 +44,7 @@ impl Api {
         let secrets = Secrets::new(config.auth_info.token.iter().chain(&config.auth_info.password).cloned());
         let client = kube::Client::try_from(config)
             .map_err(|error| anyhow!("cannot use the kubeconfig's credentials: {}", describe(&error)))?;
-        Ok(Self { client, server, secrets, google })
+        Ok(Self { client, server, secrets, pace: Pace::new(), google })
     }
 
     /// The namespace of the kubeconfig's context, or the pod's own.
@@ -71,7 +73,7 @@ impl Api {
             ),
             None => None,
         };
-        let response = exchange::with_retries(|| self.send(request(), body, token.as_ref())).await?;
+        let response = exchange::with_retries(|| self.pace.send(self.send(request(), body, token.as_ref()))).await?;
         let status = response.status();
         if status.is_success() {
             return Ok(response.into_body());

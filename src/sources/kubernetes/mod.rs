@@ -6,6 +6,7 @@ mod connect;
 mod discovery;
 mod list;
 mod logs;
+mod pace;
 
 use std::sync::Arc;
 
