@@ -55,6 +55,10 @@ impl<'a> Gathering<'a> {
         !self.sweep.is_idle()
     }
 
+    pub fn awaits_container_logs(&self) -> bool {
+        self.sweep.pending().any(|read| matches!(read, Read::ContainerLogs { .. }))
+    }
+
     /// Waits for the slow sources, and for what their answers make the diagnosis want.
     pub async fn finish(mut self) -> Facts {
         for round in 1..=limits::SWEEP_ROUNDS {

@@ -107,8 +107,11 @@ impl Inquiry<'_> {
         let gathering = self.stop.run_until_cancelled(Gathering::start(sources, scope, context, Vec::new())).await?;
         let facts = if gathering.is_waiting() {
             let mut early = case(gathering.facts.clone());
-            self.recall_by_code(&mut early, ledger).await;
-            self.show(&early, ledger);
+            // Most faults behind green pods show only in the logs, so an all-clear waits for them.
+            if !early.diagnosis.causes.is_empty() || !gathering.awaits_container_logs() {
+                self.recall_by_code(&mut early, ledger).await;
+                self.show(&early, ledger);
+            }
             self.tell("Waiting for slower sources".into());
             self.stop.run_until_cancelled(gathering.finish()).await.unwrap_or(early.facts)
         } else {

@@ -57,6 +57,10 @@ impl<'a> Sweep<'a> {
         self.pending.is_empty()
     }
 
+    pub fn pending(&self) -> impl Iterator<Item = &Read> {
+        self.pending.values().map(|pending| &pending.read)
+    }
+
     /// Waits for the primary sources, and takes what the others have sent by then.
     pub async fn wait_for_primary(&mut self, facts: &mut Facts) {
         while self.needs(Need::Essential) {

@@ -167,7 +167,8 @@ fn short_of_pods(world: &World, workload: &Workload) -> Option<Finding> {
     };
     let starting = world.age(begun.flatten()) < STARTING_SECONDS + longest_start(workload)
         || workload.ready() > 0 && !unready.is_empty() && unready.iter().all(is_blip);
-    let was_running = world.age(workload.object.and_then(|object| object.meta.creation_timestamp)) > 600;
+    let was_running =
+        !workload.is_batch() && world.age(workload.object.and_then(|object| object.meta.creation_timestamp)) > 600;
     let finding = Finding::on(Depth::Symptom, workload, format!("{} has {}", workload.title(), workload.readiness()))
         .seen(workload.observe(Witness::Status, workload.readiness()))
         .suspecting(

@@ -8,7 +8,8 @@ use inquest::sources::{Found, ReadContext, ReadError, Source};
 
 use super::*;
 
-struct Replay(Sources);
+/// With a token, logs wait for it.
+struct Replay(Sources, Option<CancellationToken>);
 
 #[async_trait]
 impl Source for Replay {
@@ -25,6 +26,9 @@ impl Source for Replay {
     }
 
     async fn read(&self, read: &Read, context: &ReadContext) -> Result<Found, ReadError> {
+        if let (Read::ContainerLogs { .. }, Some(released)) = (read, &self.1) {
+            released.cancelled().await;
+        }
         let data = self.0.read(read, context).await.pop().and_then(|reading| reading.data);
         data.map(Found::from).ok_or(ReadError::new(FailureKind::NotRecorded, "not recorded"))
     }
@@ -74,7 +78,7 @@ impl Source for Secondary {
 fn thread_with(secondary: Secondary) -> Thread {
     let mut thread = Thread::new();
     let cluster = thread.sources.default_cluster();
-    let all: [Box<dyn Source>; 2] = [Box::new(Replay(thread.sources.clone())), Box::new(secondary)];
+    let all: [Box<dyn Source>; 2] = [Box::new(Replay(thread.sources.clone(), None)), Box::new(secondary)];
     thread.sources = Sources::new(all.map(|source| (cluster.clone(), source)).into(), Duration::from_secs(600));
     thread
 }
@@ -108,6 +112,22 @@ async fn a_slow_source_does_not_hold_up_the_first_answer() {
             .await;
     assert!(matches!(first, Some(Update::Preliminary(first)) if first.message.contains(CRASH)));
     assert!(answer.unwrap().coverage.iter().any(|row| row.read == "alerts" && row.outcome == "empty"));
+}
+
+#[tokio::test]
+async fn no_all_clear_is_shown_while_logs_are_still_out() {
+    let (mut thread, released) = (Thread::new(), CancellationToken::new());
+    thread.fix_the_cluster();
+    let slow = Replay(thread.sources, Some(released.clone()));
+    thread.sources = Sources::new(vec![(slow.0.default_cluster(), Box::new(slow))], Duration::from_secs(60));
+    let (investigator, question) = (thread.investigator(None).unwrap(), thread.question(QUESTION));
+    let (sender, mut receiver) = tokio::sync::mpsc::unbounded_channel();
+    let listen = async { (receiver.recv().await, released.cancel()).0 };
+    let (answer, first) =
+        within("the answer", async { tokio::join!(investigator.answer(&question, &sender, &thread.stop), listen) })
+            .await;
+    assert!(matches!(first, Some(Update::Activity(_))));
+    assert!(answer.unwrap().coverage.iter().any(|row| row.read == "logs" && row.outcome == "found"));
 }
 
 #[tokio::test]

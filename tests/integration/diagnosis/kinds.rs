@@ -369,3 +369,14 @@ async fn a_fault_in_the_log_of_the_last_of_many_green_workloads_is_found() {
     let scene = scene.failing("app299", "cannot write /data/queue: no space left on device");
     scene.shows("Deployment/app299", &["no space left"]).await;
 }
+
+#[tokio::test]
+async fn a_scheduled_run_that_is_just_starting_is_no_fault() {
+    let young = |kind: &str, owner: &str| json!({"creationTimestamp": ago(2), "ownerReferences": [{"kind": kind, "name": owner}]});
+    web(json!({}), json!({}))
+        .with("CronJob", "export", json!({}))
+        .with("Job", "export-1", json!({"metadata": young("CronJob", "export")}))
+        .with("Pod", "export-1-p", json!({"metadata": young("Job", "export-1"), "status": {"phase": "Pending"}}))
+        .shows("Healthy", &[])
+        .await;
+}
