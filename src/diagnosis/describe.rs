@@ -57,7 +57,7 @@ fn state(object: &Object) -> Option<String> {
         let odd = object
             .conditions
             .iter()
-            .filter(|condition| condition.kind == "Ready" || condition.is_true())
+            .filter(|condition| *condition.kind == "Ready" || condition.is_true())
             .map(|condition| format!("{}={}", condition.kind, condition.status));
         return Some(joined(odd.chain(node.spec.taints.iter().map(|taint| format!("taint {taint}")))));
     }

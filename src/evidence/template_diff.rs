@@ -16,11 +16,17 @@ const BOOKKEEPING: [&str; 7] = [
 ];
 
 pub fn diff(old: &Object, new: &Object) -> Vec<FieldChange> {
+    let (compared_with, changes) = &**new.first_diff.get_or_init(|| Box::new((old.id.clone(), compare(old, new))));
+    if *compared_with == old.id { changes.clone() } else { compare(old, new) }
+}
+
+fn compare(old: &Object, new: &Object) -> Vec<FieldChange> {
     let pointer = if new.id.kind == Kind::ControllerRevision { "/data/spec/template" } else { "/spec/template" };
     let (before, after) = (old.manifest.leaves(pointer), new.manifest.leaves(pointer));
-    let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    let differing = before.iter().filter(|(path, value)| after.get(*path) != Some(value)).map(|(path, _)| path);
+    let paths: BTreeSet<_> = differing.chain(after.keys().filter(|path| !before.contains_key(*path))).collect();
     let mut changes: Vec<FieldChange> = Vec::new();
-    for path in paths.iter().filter(|path| before.get(**path) != after.get(**path)) {
+    for path in &paths {
         if path.last().is_some_and(|last| BOOKKEEPING.contains(&last.as_str())) {
             continue;
         }

@@ -1,10 +1,12 @@
 //! An object's JSON on its way in: cleaned, redacted and then read into typed views.
 
-use serde::de::{DeserializeOwned, Error};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use std::fmt;
 
-use super::Kind;
+use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::{Kind, Write};
 use crate::evidence::Redactor;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -18,7 +20,8 @@ impl Draft {
         listed_as: Option<&Kind>,
         redactor: &Redactor,
     ) -> Result<(Kind, Self), serde_json::Error> {
-        let mut value: Value = serde_json::from_str(json.get())?;
+        let mut writes = None;
+        let mut value = Fields { is_metadata: false, writes: &mut writes }.deserialize(json)?;
         drop_nulls(&mut value);
         let Some(fields) = value.as_object_mut() else { return Err(Error::custom("expected an object")) };
         let text = |key| fields.get(key).and_then(Value::as_str);
@@ -35,11 +38,12 @@ impl Draft {
         }
         remove(&mut value, "/metadata", "resourceVersion");
         remove(&mut value, "/metadata/annotations", LAST_APPLIED);
-        if matches!(kind, Kind::Pod | Kind::Event | Kind::EndpointSlice | Kind::Lease) {
-            remove(&mut value, "/metadata", "managedFields");
-        } else if let Some(Value::Array(writes)) = value.pointer_mut("/metadata/managedFields") {
-            writes.retain(|write| write["subresource"] != "status");
-            writes.iter_mut().filter_map(|write| write.get_mut("fieldsV1")).for_each(keep_two_levels);
+        if let Some(writes) =
+            writes.filter(|_| !matches!(kind, Kind::Pod | Kind::Event | Kind::EndpointSlice | Kind::Lease))
+        {
+            let mut writes: Vec<Write> = serde_json::from_str(writes.get())?;
+            writes.retain(|write| write.subresource.as_deref() != Some("status"));
+            value["metadata"]["managedFields"] = serde_json::to_value(writes)?;
         }
         redactor.redact_json(&mut value);
         Ok((kind, Self(value)))
@@ -93,10 +97,40 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// "This tool wrote `spec.selector`" is all we use of a field set, which is often larger than its object.
-fn keep_two_levels(field_set: &mut Value) {
-    let sections = field_set.as_object_mut().into_iter().flat_map(|sections| sections.values_mut());
-    for field in sections.filter_map(Value::as_object_mut).flat_map(|fields| fields.values_mut()) {
-        *field = Value::Object(Default::default());
+/// Reads an object's fields but sets `managedFields` aside unparsed, which is a third of a typical object.
+struct Fields<'w, 'j> {
+    is_metadata: bool,
+    writes: &'w mut Option<&'j RawValue>,
+}
+
+impl<'j> DeserializeSeed<'j> for Fields<'_, 'j> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'j>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'j> Visitor<'j> for Fields<'_, 'j> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if self.is_metadata { "an object as `metadata`" } else { "an object" })
+    }
+
+    fn visit_map<A: MapAccess<'j>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut fields = Map::new();
+        while let Some(key) = map.next_key::<String>()? {
+            let value = match (self.is_metadata, key.as_str()) {
+                (false, "metadata") => map.next_value_seed(Fields { is_metadata: true, writes: self.writes })?,
+                (true, "managedFields") => {
+                    *self.writes = map.next_value()?;
+                    continue;
+                }
+                _ => map.next_value()?,
+            };
+            fields.insert(key, value);
+        }
+        Ok(Value::Object(fields))
     }
 }

@@ -18,7 +18,7 @@ pub struct Manifest {
 }
 
 /// Neighbours in a list are much alike, so one serves as the dictionary for the next few.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Packer {
     dictionary: Arc<[u8]>,
     count: usize,

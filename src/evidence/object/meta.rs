@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Kind, Shared};
+use crate::file;
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -36,16 +37,21 @@ pub(super) struct Owner {
 }
 
 /// The last write by one tool.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Write {
+    #[serde(deserialize_with = "file::section")]
     pub manager: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
+    #[serde(skip_serializing)]
+    pub(super) subresource: Option<Box<str>>,
+    #[serde(deserialize_with = "file::section")]
     fields_v1: Shared<BTreeMap<String, BTreeMap<String, Owned>>>,
 }
 
-/// A field in a field set. What lies below it is not needed.
-#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+/// A field in a field set. What lies below it is often larger than the object, and is not needed.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Owned {}
 
 impl Write {
@@ -64,8 +70,8 @@ impl Write {
 #[serde(default, rename_all = "camelCase")]
 pub struct Condition {
     #[serde(rename = "type")]
-    pub kind: String,
-    pub status: String,
+    pub kind: Shared<String>,
+    pub status: Shared<String>,
     pub reason: String,
     pub message: String,
     pub last_transition_time: Option<Timestamp>,
@@ -73,11 +79,11 @@ pub struct Condition {
 
 impl Condition {
     pub fn is_true(&self) -> bool {
-        self.status == "True"
+        *self.status == "True"
     }
 
     pub fn is_false(&self) -> bool {
-        self.status == "False"
+        *self.status == "False"
     }
 }
 

@@ -18,7 +18,7 @@ mod workload;
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -36,7 +36,7 @@ pub use selector::*;
 pub use storage::*;
 pub use workload::*;
 
-use super::{Cluster, Observation, Origin, Witness};
+use super::{Cluster, FieldChange, Observation, Origin, Witness};
 use draft::Draft;
 
 /// Held once however many objects have it, as replicas, their ReplicaSets and their Deployment do.
@@ -61,6 +61,8 @@ pub struct Object {
     pub conditions: Vec<Condition>,
     pub manifest: Manifest,
     body: Body,
+    /// The revision that its template was first compared with, and the result, which each round of reads wants again.
+    pub(super) first_diff: OnceLock<Box<(ObjectRef, Vec<FieldChange>)>>,
 }
 
 /// An object together with its typed fields.
@@ -139,7 +141,7 @@ impl Object {
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| condition.kind == kind)
+        self.conditions.iter().find(|condition| *condition.kind == kind)
     }
 
     /// The condition, if it is true.

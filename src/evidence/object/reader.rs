@@ -1,6 +1,6 @@
 //! The only way to make an [`Object`].
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde::de::Error;
@@ -12,7 +12,6 @@ use super::{Body, Condition, Kind, Meta, Object, ObjectRef};
 use crate::evidence::{Cluster, Origin, Redactor};
 
 /// Reads the objects of one list or file.
-#[derive(Clone)]
 pub struct Reader {
     cluster: Cluster,
     origin: Arc<Origin>,
@@ -57,6 +56,6 @@ impl Reader {
             Body::parse(&id.kind, &draft).map_err(|error| serde_json::Error::custom(format!("{id}: {error}")))?;
         // A custom resource may give `status` any shape.
         let conditions = draft.part::<Conditions>("/status").unwrap_or_default().conditions;
-        Ok(Object { id, origin: self.origin.clone(), meta, conditions, manifest, body })
+        Ok(Object { id, origin: self.origin.clone(), meta, conditions, manifest, body, first_diff: OnceLock::new() })
     }
 }

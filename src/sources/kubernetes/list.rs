@@ -14,8 +14,8 @@ use crate::sources::flight::report_progress;
 use crate::sources::{ReadContext, ReadError};
 
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-/// A larger page is parsed off the threads that answer requests.
-const INLINE_PAGE_BYTES: usize = 128 << 10;
+/// After this many, the next page and other investigations get a turn.
+const ITEMS_IN_A_TURN: usize = 16;
 
 pub struct List<'a> {
     pub collection: &'a Collection,
@@ -58,16 +58,16 @@ struct Identity {
 impl List<'_> {
     pub async fn objects(&self, api: &Api, context: &ReadContext) -> Result<Listed<Arc<Object>>, ReadError> {
         let origin = Origin::new(NAME, self.command(context));
-        let (kind, mut reader) = (self.collection.kind.clone(), context.reader(origin));
-        let is_bulky = kind == Kind::ConfigMap || self.collection.is_custom();
+        let (kind, mut reader) = (&self.collection.kind, context.reader(origin));
+        let is_bulky = *kind == Kind::ConfigMap || self.collection.is_custom();
         let page_size = if is_bulky { limits::PAGE_LARGE_OBJECTS } else { limits::PAGE_OBJECTS };
-        let object = move |json: &RawValue| reader.read(json, Some(&kind)).map(Arc::new);
+        let object = |json: &RawValue| reader.read(json, Some(kind)).map(Arc::new);
         self.pages(api, api::JSON, page_size, object).await
     }
 
     pub async fn names(&self, api: &Api, context: &ReadContext) -> Result<Listed<ObjectRef>, ReadError> {
-        let (kind, cluster) = (self.collection.kind.clone(), context.cluster.clone());
-        let reference = move |json: &RawValue| {
+        let (kind, cluster) = (&self.collection.kind, &context.cluster);
+        let reference = |json: &RawValue| {
             let Identity { name, namespace } = serde_json::from_str::<Named>(json.get())?.metadata;
             Ok(ObjectRef { cluster: cluster.clone(), kind: kind.clone(), namespace, name })
         };
@@ -89,35 +89,37 @@ impl List<'_> {
         format!("{} get {}{which} -o yaml", api::kubectl(&context.cluster, self.within()), self.collection.full_name())
     }
 
-    async fn pages<T: Send + 'static>(
+    async fn pages<T>(
         &self,
         api: &Api,
         accept: &str,
         page_size: usize,
-        convert: impl FnMut(&RawValue) -> serde_json::Result<T> + Clone + Send + 'static,
+        mut convert: impl FnMut(&RawValue) -> serde_json::Result<T>,
     ) -> Result<Listed<T>, ReadError> {
         let topic = self.collection.full_name();
         let (mut items, mut unreadable, mut seen, mut bytes) = (Vec::new(), Vec::new(), 0, 0);
         let mut body = self.fetch(api, accept, page_size, None).await?;
         let stopped = loop {
             let page: Page = api::parse(&body)?;
-            let raw: Vec<Box<RawValue>> = page.items.into_iter().flatten().map(ToOwned::to_owned).collect();
-            let next = page.metadata.next.filter(|token| !token.is_empty());
-            let is_small = body.len() < INLINE_PAGE_BYTES;
+            let (raw, next) = (page.items.unwrap_or_default(), page.metadata.next.filter(|token| !token.is_empty()));
             // An empty page counts too, so that a server that never stops paging is not followed for ever.
             (seen, bytes) = (seen + raw.len().max(1), bytes + body.len());
-            drop(body);
             report_progress();
             let is_full = seen >= self.most || bytes >= limits::LIST_BYTES;
             let fetching =
                 async { Some(self.fetch(api, accept, page_size, Some(next.as_deref().filter(|_| !is_full)?)).await) };
-            let (converted, fetched) = tokio::join!(convert_all(raw, is_small, convert.clone()), fetching);
-            for item in converted? {
-                match item {
-                    Ok(item) => items.push(item),
-                    Err(error) => unreadable.push(error),
+            let converting = async {
+                for (index, json) in raw.into_iter().enumerate() {
+                    match convert(json) {
+                        Ok(item) => items.push(item),
+                        Err(error) => unreadable.push(error),
+                    }
+                    if (index + 1).is_multiple_of(ITEMS_IN_A_TURN) {
+                        tokio::task::yield_now().await;
+                    }
                 }
-            }
+            };
+            let (fetched, ()) = tokio::join!(fetching, converting);
             match fetched {
                 Some(Ok(next_body)) => body = next_body,
                 Some(Err(error)) => break Some(format!("only the first {seen} {topic} were read: {error}")),
@@ -136,16 +138,4 @@ impl List<'_> {
         let fetched = api.get_bytes(&self.collection.path(self.within()), &query, accept).await;
         fetched.map_err(|refused| refused.needing("list", &self.collection.full_name(), self.within()))
     }
-}
-
-async fn convert_all<T: Send + 'static>(
-    raw: Vec<Box<RawValue>>,
-    is_small: bool,
-    mut convert: impl FnMut(&RawValue) -> serde_json::Result<T> + Send + 'static,
-) -> Result<Vec<serde_json::Result<T>>, ReadError> {
-    let all = move || raw.into_iter().map(|json| convert(&json)).collect();
-    if is_small {
-        return Ok(all());
-    }
-    tokio::task::spawn_blocking(all).await.map_err(|crash| ReadError::rejected(crash.to_string()))
 }
