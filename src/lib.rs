@@ -18,6 +18,7 @@ pub mod mcp;
 pub mod paging;
 pub mod report;
 pub mod server;
+mod signature;
 pub mod slack;
 pub mod sources;
 pub mod store;

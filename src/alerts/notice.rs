@@ -48,5 +48,5 @@ impl Notice {
 /// A short key that keeps outside text out of the store's key names.
 pub fn key(parts: &impl Serialize) -> String {
     let json = serde_json::to_vec(parts).unwrap_or_default();
-    digest(&SHA256, &json).as_ref().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest(&SHA256, &json).as_ref()[..16])
 }

@@ -6,14 +6,13 @@ use axum::body::{Body, Bytes, to_bytes};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use axum::{Json, Router};
-use ring::hmac;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Serialize;
 
 use super::Intake;
 use super::payload::{Parsed, alertmanager, gcp, pagerduty};
 use crate::env::Env;
-use crate::limits;
+use crate::{limits, signature};
 
 type Rejection = (StatusCode, String);
 
@@ -70,12 +69,8 @@ async fn read(body: Body) -> Result<Bytes, Rejection> {
 
 /// While a secret is being rotated, PagerDuty sends one signature for each.
 fn verify(secret: &SecretString, headers: &HeaderMap, body: &[u8]) -> Result<(), Rejection> {
-    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.expose_secret().as_bytes());
-    let hex: String = hmac::sign(&key, body).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-    // Comparing MACs of the two takes constant time, and reads the body only once.
-    let expected = hmac::sign(&key, format!("v1={hex}").as_bytes());
     let offered = headers.get("x-pagerduty-signature").and_then(|value| value.to_str().ok()).unwrap_or_default();
-    match offered.split(',').any(|each| hmac::verify(&key, each.trim().as_bytes(), expected.as_ref()).is_ok()) {
+    match signature::is_among(offered.split(',').map(str::trim), "v1=", secret, body) {
         true => Ok(()),
         false => Err((StatusCode::UNAUTHORIZED, "the signature is wrong: check PAGERDUTY_WEBHOOK_SECRET\n".into())),
     }

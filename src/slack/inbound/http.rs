@@ -5,26 +5,24 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::to_bytes;
 use axum::extract::Request;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
-use secrecy::{ExposeSecret, SecretString};
-use slack_morphism::signature_verifier::{SlackEventSignatureVerifier as Verifier, SlackEventSignatureVerifierError};
+use jiff::Timestamp;
+use secrecy::SecretString;
 
 use super::Intake;
 use super::intake::Delivery;
-use crate::limits;
 use crate::slack::app::{EVENTS_PATH, INTERACTIONS_PATH};
+use crate::{limits, signature};
 
 type Rejection = (StatusCode, &'static str);
 
 #[derive(Clone)]
-pub struct Endpoint(Verifier);
+pub struct Endpoint {
+    pub(super) signing_secret: SecretString,
+}
 
 impl Endpoint {
-    pub(super) fn new(signing_secret: &SecretString) -> Self {
-        Self(Verifier::new(&signing_secret.expose_secret().into()))
-    }
-
     pub fn router(self, intake: Arc<Intake>) -> Router {
         let handler = async move |request: Request| {
             let reply = self.receive(request, &intake).await;
@@ -40,15 +38,7 @@ impl Endpoint {
             .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?
             .map_err(|_| (StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB, or was cut short"))?;
         let body = str::from_utf8(&body).map_err(|_| (StatusCode::BAD_REQUEST, "the body is not UTF-8"))?;
-
-        let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let (signature, time) = (header(Verifier::SLACK_SIGNED_HASH_HEADER), header(Verifier::SLACK_SIGNED_TIMESTAMP));
-        self.0.verify(signature, body, time).map_err(|error| match error {
-            SlackEventSignatureVerifierError::IncorrectOrExpiredTimestampError(_) => {
-                (StatusCode::UNAUTHORIZED, "the timestamp is over five minutes out: check this machine's clock")
-            }
-            _ => (StatusCode::UNAUTHORIZED, "the signature is wrong: check SLACK_SIGNING_SECRET"),
-        })?;
+        self.verify(&head.headers, body)?;
 
         if head.uri.path() == INTERACTIONS_PATH {
             // Slack's certificate check has no payload, and wants a 200.
@@ -61,6 +51,19 @@ impl Endpoint {
             return Ok(challenge);
         }
         intake.accept(delivery).await.map(|()| String::new()).map_err(unstored)
+    }
+
+    fn verify(&self, headers: &HeaderMap, body: &str) -> Result<(), Rejection> {
+        let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let (offered, time) = (header("x-slack-signature"), header("x-slack-request-timestamp"));
+        let is_recent = |second: i64| second.abs_diff(Timestamp::now().as_second()) <= limits::SIGNATURE_AGE.as_secs();
+        if !signature::is_among([offered], "v0=", &self.signing_secret, format!("v0:{time}:{body}").as_bytes()) {
+            Err((StatusCode::UNAUTHORIZED, "the signature is wrong: check SLACK_SIGNING_SECRET"))
+        } else if !time.parse().is_ok_and(is_recent) {
+            Err((StatusCode::UNAUTHORIZED, "the timestamp is over five minutes out: check this machine's clock"))
+        } else {
+            Ok(())
+        }
     }
 }
 

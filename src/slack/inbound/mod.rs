@@ -25,11 +25,11 @@ impl Transport {
         if let Some(app_token) = env.secret("SLACK_APP_TOKEN").or_else(|| settings.app_token.clone()) {
             return Ok(Self::Socket(Socket::new(app_token)));
         }
-        let secret = env.secret("SLACK_SIGNING_SECRET").or_else(|| settings.signing_secret.clone()).context(
+        let signing_secret = env.secret("SLACK_SIGNING_SECRET").or_else(|| settings.signing_secret.clone()).context(
             "SLACK_SIGNING_SECRET is not set: copy it from the app's Basic Information page, \
              or set SLACK_APP_TOKEN to use Socket Mode",
         )?;
-        Ok(Self::Http(Endpoint::new(&secret)))
+        Ok(Self::Http(Endpoint { signing_secret }))
     }
 
     pub fn name(&self) -> &'static str {

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use futures::{SinkExt, StreamExt};
+use reqwest::header::{CONNECTION, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_VERSION, UPGRADE};
+use reqwest::redirect::Policy;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
+use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
+use tokio_tungstenite::tungstenite::handshake::client::generate_key;
+use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use url::Url;
 
 use super::Intake;
@@ -21,7 +24,7 @@ use crate::limits;
 use crate::slack::Workspace;
 use crate::slack::api::Patience;
 
-type Link = WebSocketStream<MaybeTlsStream<TcpStream>>;
+type Link = WebSocketStream<reqwest::Upgraded>;
 
 #[derive(Clone)]
 pub struct Socket {
@@ -71,9 +74,8 @@ impl Socket {
     }
 
     async fn listen(&self, address: &Url, intake: &Intake) -> anyhow::Result<()> {
-        let config = WebSocketConfig::default().max_message_size(Some(limits::EVENT_BYTES));
-        let connect = connect_async_with_config(address.as_str(), Some(config), true);
-        let (mut link, _) = timeout(limits::SLACK_REQUEST_TIMEOUT, connect).await.context("connecting timed out")??;
+        let mut link =
+            timeout(limits::SLACK_REQUEST_TIMEOUT, connect(address)).await.context("connecting timed out")??;
         loop {
             let Message::Text(text) = next_message(&mut link).await? else { continue };
             let Ok(frame) = serde_json::from_str::<Frame>(&text) else {
@@ -107,6 +109,30 @@ impl Socket {
             }
         }
     }
+}
+
+/// The HTTP client opens it, so that it takes the same proxy and trusts the same certificates as the Web API's calls.
+async fn connect(address: &Url) -> anyhow::Result<Link> {
+    let http = reqwest::Client::builder().http1_only().redirect(Policy::none()).build()?;
+    let key = generate_key();
+    let over_http = address.as_str().strip_prefix("ws").context("Slack gave no WebSocket address")?;
+    let request = http
+        .get(format!("http{over_http}"))
+        .header(CONNECTION, "Upgrade")
+        .header(UPGRADE, "websocket")
+        .header(SEC_WEBSOCKET_VERSION, 13)
+        .header(SEC_WEBSOCKET_KEY, &key);
+    // The address holds a ticket, so it stays out of errors.
+    let reply = request.send().await.map_err(reqwest::Error::without_url)?;
+    let proof = reply.headers().get(SEC_WEBSOCKET_ACCEPT);
+    ensure!(
+        proof.is_some_and(|proof| *proof == derive_accept_key(key.as_bytes())),
+        "the reply is HTTP {}, and no WebSocket",
+        reply.status()
+    );
+    let stream = reply.upgrade().await.map_err(reqwest::Error::without_url)?;
+    let config = WebSocketConfig::default().max_message_size(Some(limits::EVENT_BYTES));
+    Ok(WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await)
 }
 
 /// A link that a proxy or NAT has dropped gives no error, so silence is tested with pings.

@@ -2,11 +2,14 @@
 
 use http::StatusCode;
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::TcpListener;
 
 use super::{QUESTION, diagnosis};
 use crate::support::bot::{Stage, callback};
 use crate::support::redis::RedisServer;
 use crate::support::slack::{APP_TOKEN, Links, MEMBER, Thread};
+use crate::support::wait::within;
 
 const SOCKET_MODE: [(&str, &str); 2] = [("SLACK_APP_TOKEN", APP_TOKEN), ("SLACK_SIGNING_SECRET", "")];
 
@@ -56,5 +59,19 @@ async fn a_link_is_reopened_when_slack_asks_and_when_it_dies_silently() {
     link.send(envelope("1", &mention)).await;
     assert_eq!(link.ack().await, "1");
     diagnosis(&stage.slack, &Thread::of(&mention)).await;
+    bot.stop().await;
+}
+
+#[tokio::test]
+async fn the_link_goes_through_the_proxy() {
+    let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let proxy_url = format!("http://{}", proxy.local_addr().unwrap());
+    let stage = Stage::new().await.with(SOCKET_MODE).with([("HTTPS_PROXY", proxy_url)]);
+    let links = Links::of(&stage.slack).await;
+    let slack_address = links.behind_tls(&stage.slack);
+    let bot = stage.start().await;
+    let (tunnel, _) = within("a connection to the proxy", proxy.accept()).await.unwrap();
+    let request = BufReader::new(tunnel).lines().next_line().await.unwrap().unwrap();
+    assert_eq!(request, format!("CONNECT {slack_address} HTTP/1.1"));
     bot.stop().await;
 }

@@ -21,6 +21,13 @@ impl Links {
         Self(listener)
     }
 
+    /// Slack's addresses become `wss://`. Gives their host and port.
+    pub fn behind_tls(&self, slack: &FakeSlack) -> String {
+        let address = self.0.local_addr().unwrap();
+        slack.workspace().socket_url = format!("wss://{address}/link?ticket=1");
+        address.to_string()
+    }
+
     /// Waits for the bot to connect, and greets it.
     pub async fn accept(&self) -> Link {
         let (stream, _) = within("a Socket Mode connection", self.0.accept()).await.unwrap();
