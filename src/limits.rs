@@ -14,8 +14,10 @@ pub const SIGNATURE_AGE: Duration = Duration::from_mins(5);
 pub const SLACK_REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long one attempt at a job keeps trying a call that its answer depends on.
 pub const SLACK_PATIENCE: Duration = Duration::from_mins(10);
-/// The same for a call that the answer can do without, and for the calls at start-up.
+/// The same for a call that the answer can do without, and for `inquest doctor`.
 pub const SLACK_BRIEF_PATIENCE: Duration = Duration::from_secs(10);
+/// How long start-up waits for Slack to take the tokens before it serves without.
+pub const SLACK_START_WAIT: Duration = Duration::from_secs(5);
 /// After this, the postmortem is posted as messages.
 pub const SLACK_UPLOAD_PATIENCE: Duration = Duration::from_secs(60);
 pub const SLACK_FIRST_RETRY: Duration = Duration::from_millis(100);

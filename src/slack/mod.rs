@@ -21,7 +21,7 @@ mod wording;
 
 use anyhow::{Context, ensure};
 
-pub use api::{Thread, thread_link};
+pub use api::{Patience, Thread, thread_link};
 pub use board::{AlertTask, Board, Post};
 pub use inbound::{Intake, Socket, Transport, Watcher};
 pub use job::Task;
@@ -34,6 +34,7 @@ use self::api::{Client, Identity};
 use self::people::People;
 use crate::env::Env;
 use crate::evidence::Cluster;
+use crate::limits;
 
 /// The bot's standing in one workspace.
 pub struct Workspace {
@@ -45,10 +46,10 @@ pub struct Workspace {
 
 impl Workspace {
     /// Fails if a setting is wrong or Slack does not take the token.
-    pub async fn connect(settings: &Settings, env: &Env) -> anyhow::Result<Self> {
+    pub async fn connect(settings: &Settings, env: &Env, patience: Patience) -> anyhow::Result<Self> {
         let access = Access::new(settings, env)?;
         let client = Client::new(settings.api_url(env)?, settings.bot_token(env)?)?;
-        let identity = client.identity().await.context(
+        let identity = client.identity(patience).await.context(
             "cannot sign in to Slack. SLACK_BOT_TOKEN must be the app's Bot User OAuth Token (xoxb-…), \
              and Slack (or SLACK_API_URL) must be reachable",
         )?;
@@ -86,9 +87,10 @@ pub fn check_rules(settings: &Settings, env: &Env, clusters: &[Cluster]) -> anyh
 /// Tries the tokens and checks the scopes, and describes the installation. It posts nothing.
 pub async fn check(settings: &Settings, env: &Env) -> anyhow::Result<String> {
     let transport = Transport::choose(settings, env)?;
-    let workspace = Workspace::connect(settings, env).await?;
+    let patience = || Patience::new(limits::SLACK_BRIEF_PATIENCE);
+    let workspace = Workspace::connect(settings, env, patience()).await?;
     if let Transport::Socket(socket) = &transport {
-        socket.address(&workspace).await?;
+        socket.address(&workspace, patience()).await?;
     }
     let shortcomings = workspace.shortcomings();
     ensure!(shortcomings.is_empty(), "{}", shortcomings.join("; "));

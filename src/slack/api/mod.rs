@@ -92,9 +92,9 @@ pub enum Stretch<'a> {
 }
 
 impl Client {
-    pub async fn identity(&self) -> Result<Identity, SlackError> {
+    pub async fn identity(&self, mut patience: Patience) -> Result<Identity, SlackError> {
         let call = || self.ask::<Identity>("auth.test");
-        let (identity, headers) = Patience::new(limits::SLACK_BRIEF_PATIENCE).retry(call).await?;
+        let (identity, headers) = patience.retry(call).await?;
         let scopes = headers.get("x-oauth-scopes").and_then(|scopes| scopes.to_str().ok());
         Ok(Identity {
             scopes: scopes.map(|list| list.split(',').map(|scope| scope.trim().into()).collect()),

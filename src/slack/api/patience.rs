@@ -6,13 +6,18 @@ use super::SlackError;
 use crate::limits;
 
 pub struct Patience {
-    deadline: Instant,
+    deadline: Option<Instant>,
     pause: Duration,
 }
 
 impl Patience {
     pub fn new(length: Duration) -> Self {
-        Self { deadline: Instant::now() + length, pause: limits::SLACK_FIRST_RETRY }
+        Self { deadline: Some(Instant::now() + length), ..Self::endless() }
+    }
+
+    /// Only a refusal ends it.
+    pub fn endless() -> Self {
+        Self { deadline: None, pause: limits::SLACK_FIRST_RETRY }
     }
 
     /// Only for calls that are safe to repeat.
@@ -35,7 +40,7 @@ impl Patience {
             SlackError::Throttled { wait, .. } => self.pause.max(*wait),
             SlackError::Unanswered { .. } => self.pause,
         };
-        if Instant::now() + pause > self.deadline {
+        if self.deadline.is_some_and(|deadline| Instant::now() + pause > deadline) {
             return Err(error);
         }
         tracing::warn!("{error}; trying again in {pause:.1?}");

@@ -1,6 +1,6 @@
 //! The Events API: cap, verify, store, ack.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::Router;
 use axum::body::to_bytes;
@@ -23,15 +23,16 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn router(self, intake: Arc<Intake>) -> Router {
+    /// The intake is there once the bot has signed in.
+    pub fn router(self, intake: Arc<OnceLock<Arc<Intake>>>) -> Router {
         let handler = async move |request: Request| {
-            let reply = self.receive(request, &intake).await;
+            let reply = self.receive(request, intake.get().map(Arc::as_ref)).await;
             reply.inspect_err(|(status, reason)| tracing::warn!(%status, "refused a delivery: {reason}"))
         };
         Router::new().route(EVENTS_PATH, post(handler.clone())).route(INTERACTIONS_PATH, post(handler))
     }
 
-    async fn receive(&self, request: Request, intake: &Intake) -> Result<String, Rejection> {
+    async fn receive(&self, request: Request, intake: Option<&Intake>) -> Result<String, Rejection> {
         let (head, body) = request.into_parts();
         let body = tokio::time::timeout(limits::EVENT_READ_TIMEOUT, to_bytes(body, limits::EVENT_BYTES))
             .await
@@ -39,6 +40,7 @@ impl Endpoint {
             .map_err(|_| (StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB, or was cut short"))?;
         let body = str::from_utf8(&body).map_err(|_| (StatusCode::BAD_REQUEST, "the body is not UTF-8"))?;
         self.verify(&head.headers, body)?;
+        let intake = intake.ok_or((StatusCode::SERVICE_UNAVAILABLE, "the bot has yet to sign in: send it again"))?;
 
         if head.uri.path() == INTERACTIONS_PATH {
             // Slack's certificate check has no payload, and wants a 200.

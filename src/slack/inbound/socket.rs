@@ -49,8 +49,7 @@ impl Socket {
     }
 
     /// Asks Slack for the address of a new link, which also proves the token.
-    pub async fn address(&self, workspace: &Workspace) -> anyhow::Result<Url> {
-        let mut patience = Patience::new(limits::SLACK_BRIEF_PATIENCE);
+    pub async fn address(&self, workspace: &Workspace, mut patience: Patience) -> anyhow::Result<Url> {
         patience.retry(|| workspace.client.socket_url(&self.app_token)).await.context(
             "cannot start Socket Mode. SLACK_APP_TOKEN must be an app-level token (xapp-…) with the \
              connections:write scope, and Socket Mode must be on in the app's settings",
@@ -69,7 +68,7 @@ impl Socket {
             let had_opened = self.open.swap(false, Ordering::Relaxed);
             pause = if had_opened { limits::SLACK_FIRST_RETRY } else { (pause * 2).min(limits::SLACK_LONGEST_RETRY) };
             sleep(pause).await;
-            address = self.address(&intake.workspace).await;
+            address = self.address(&intake.workspace, Patience::endless()).await;
         }
     }
 

@@ -3,7 +3,9 @@
 use ring::hmac;
 
 use super::*;
+use crate::support::bot::callback;
 use crate::support::model::{FakeModel, Reply};
+use crate::support::slack::{Fault, MEMBER};
 
 #[tokio::test]
 async fn the_bot_refuses_to_start_without_an_allowlist() {
@@ -103,4 +105,21 @@ async fn annotations_reach_the_model_as_hints_and_a_throttled_alert_is_diagnosed
     let answer = diagnosis(slack, &slack.new_thread(CHANNEL).await.0).await;
     assert!(answer.contains("throttled") && !answer.contains("Raise the memory limit"), "{answer}");
     assert_eq!(model.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_bot_that_starts_while_slack_is_down_stores_alerts_and_answers_them_later() {
+    let stage = stage("").await;
+    let slack = &stage.slack;
+    slack.fail("auth.test", (0..1_000).map(|_| Fault::Status(503)));
+    let bot = stage.start().await;
+    assert_eq!((bot.probe("/healthz").await, bot.probe("/readyz").await), (StatusCode::OK, StatusCode::OK));
+    assert_eq!(fire(&bot, &[&crash("KubePodCrashLooping")]).await["accepted"], 1);
+    let mention = callback(&stage.mention(None, MEMBER, "why is toto down?"));
+    assert_eq!(bot.deliver(&mention).await, StatusCode::SERVICE_UNAVAILABLE);
+
+    slack.recover();
+    diagnosis(slack, &slack.new_thread(CHANNEL).await.0).await;
+    diagnosis(slack, &bot.hear(&mention["event"]).await).await;
+    bot.stop().await;
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::assert_has;
 use crate::support::bot::Stage;
 use crate::support::project_file;
-use crate::support::slack::{APP_TOKEN, Links};
+use crate::support::slack::{APP_TOKEN, Fault, Links};
 use crate::support::wait::within;
 
 #[tokio::test]
@@ -31,6 +31,16 @@ async fn a_wrong_setting_stops_the_bot_with_what_to_fix() {
         assert_has(&message, advice);
         assert!(!run.status.success() && !message.contains("revoked"), "{message}");
     }
+}
+
+#[tokio::test]
+async fn a_bot_that_waits_for_slack_stops_when_told_to_and_when_its_token_is_refused() {
+    let stage = Stage::new().await.with([("SLACK_BOT_TOKEN", "xoxb-revoked")]);
+    stage.slack.fail("auth.test", (0..1_000).map(|_| Fault::Status(503)));
+    let (stopped, refused) = tokio::join!(stage.start(), stage.start());
+    stopped.stop().await;
+    stage.slack.recover();
+    assert_eq!(refused.exit_status().await.code(), Some(1));
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! `inquest serve` on the recorded nginx incident, and the Slack that it talks to.
 
 use std::collections::HashMap;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
 use http::StatusCode;
 use ring::hmac;
@@ -202,14 +202,18 @@ impl Bot<'_> {
         assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
     }
 
+    pub async fn exit_status(mut self) -> ExitStatus {
+        within("the bot to exit", self.process.wait()).await.unwrap()
+    }
+
     /// `kill -9`.
     pub async fn kill(mut self) {
         self.process.kill().await.unwrap();
     }
 
     /// SIGTERM. Work in hand gets a moment to finish, so anything that it should not have written is there to be found.
-    pub async fn stop(mut self) {
+    pub async fn stop(self) {
         self.signal("TERM").await;
-        assert!(within("the bot to exit", self.process.wait()).await.unwrap().success());
+        assert!(self.exit_status().await.success());
     }
 }

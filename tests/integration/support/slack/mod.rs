@@ -66,6 +66,11 @@ impl FakeSlack {
         self.workspace().faults.entry(method.into()).or_default().extend(faults);
     }
 
+    /// Forgets the faults that are still to come.
+    pub fn recover(&self) {
+        self.workspace().faults.clear();
+    }
+
     pub fn revoke(&self, scope: &str) {
         self.workspace().revoked.push(scope.into());
     }
