@@ -62,6 +62,12 @@ impl Listing {
     }
 }
 
+/// No kind means custom resources.
+pub fn objects_path(kind: Option<&Kind>) -> String {
+    let built_in = kind.filter(|kind| !matches!(kind, Kind::Other(_)));
+    format!("objects/{}.json", built_in.map_or("others", Kind::plural))
+}
+
 pub fn log_path(stream: &LogStream) -> String {
     match stream {
         LogStream::Container { namespace, pod, container, previous } => {

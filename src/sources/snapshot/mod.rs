@@ -54,6 +54,9 @@ impl Snapshot {
             alerts: None,
         };
         files.iter().try_for_each(|file| snapshot.add(file, redactor))?;
+        for gone in header.files.iter().filter(|path| !files.iter().any(|file| file.path == **path)) {
+            snapshot.objects.forget(gone);
+        }
         if snapshot.taken_at.is_none() {
             snapshot.taken_at = snapshot.objects.iter().filter_map(|object| object.newest_timestamp()).max();
         }

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::NAME;
 use super::files::File;
-use super::layout::Listing;
+use super::layout::{self, Listing};
 use crate::evidence::object::Reader;
 use crate::evidence::{Cluster, Data, FailureKind, Kind, Name, Object, ObjectRef, Origin, Redactor};
 use crate::sources::{Found, ReadError};
@@ -52,11 +52,20 @@ impl Objects {
         file.parse(|text| {
             let documents = documents(text)?;
             // A failed `kubectl get > pods.json` leaves an empty file, which says nothing about pods.
-            if !documents.is_empty() {
+            if documents.is_empty() {
+                self.forget(&file.path);
+            } else {
                 self.kinds.extend(file_kind.clone());
             }
             documents.iter().try_for_each(|json| self.add_document(json, file_kind.as_ref(), &mut reader))
         })
+    }
+
+    /// What a recording put in a file that is now empty or gone no longer counts as read.
+    pub fn forget(&mut self, path: &str) {
+        if let Some(listed) = &mut self.listed {
+            listed.retain(|listing| layout::objects_path(listing.kind.as_ref()) != path);
+        }
     }
 
     fn add_document(&mut self, json: &RawValue, file_kind: Option<&Kind>, reader: &mut Reader) -> anyhow::Result<()> {

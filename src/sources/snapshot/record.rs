@@ -104,15 +104,14 @@ fn listings(facts: &Facts, scope: &Scope) -> BTreeSet<Listing> {
 
 /// One object a line, so that a recording can be searched and compared.
 fn object_files(facts: &Facts) -> BTreeMap<String, String> {
-    let mut by_file: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut by_file: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for object in facts.objects.values() {
-        let stem = if matches!(object.id.kind, Kind::Other(_)) { "others" } else { object.id.kind.plural() };
-        by_file.entry(stem).or_default().push(object.manifest.to_json());
+        by_file.entry(layout::objects_path(Some(&object.id.kind))).or_default().push(object.manifest.to_json());
     }
     let list = |items: Vec<String>| {
         format!("{{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n{}\n]}}\n", items.join(",\n"))
     };
-    by_file.into_iter().map(|(stem, items)| (format!("objects/{stem}.json"), list(items))).collect()
+    by_file.into_iter().map(|(path, items)| (path, list(items))).collect()
 }
 
 fn log_files(facts: &Facts) -> impl Iterator<Item = (String, String)> {

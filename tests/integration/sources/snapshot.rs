@@ -163,6 +163,22 @@ async fn a_recording_answers_what_was_read_and_nothing_else() {
 }
 
 #[tokio::test]
+async fn a_recorded_file_that_is_emptied_or_deleted_was_not_recorded() {
+    let (sources, _by_hand) = open(&[("objects/pods.json", POD), ("objects/jobs.json", "[]")]).unwrap();
+    let jobs = Read::list(Kind::Job, Some(name("shop")));
+    let damages: [fn(&Path) -> std::io::Result<()>; 2] =
+        [|path| std::fs::write(path, ""), |path| std::fs::remove_file(path)];
+    for damage in damages {
+        let directory = tempfile::tempdir().unwrap();
+        record_from(&sources, &[pods("shop"), jobs.clone()], directory.path()).await.unwrap();
+        damage(&directory.path().join("objects/pods.json")).unwrap();
+        let replay = Sources::snapshot(directory.path(), &Redactor::default()).unwrap();
+        assert_eq!(summary(&read(&replay, &pods("shop")).await), "not recorded");
+        assert_eq!(summary(&read(&replay, &jobs).await), "empty 0");
+    }
+}
+
+#[tokio::test]
 async fn metrics_and_alerts_survive_a_recording() {
     let files = [("metrics/cpu.json", CPU), ("metrics/cpu.past-week.json", CPU), ("alerts.json", ALERTS)];
     let ((first, _kept), directory) = (open(&files).unwrap(), tempfile::tempdir().unwrap());
