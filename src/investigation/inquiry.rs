@@ -8,22 +8,23 @@ use tokio_util::sync::CancellationToken;
 use super::audit::Audit;
 use super::gather::Gathering;
 use super::intent::Intent;
+use super::past::Recall;
 use super::reply::{Case, Memory};
 use super::session::{Session, Turn};
 use super::{Investigator, Question, Update, Updates, scope};
 use crate::agent::model::Model;
 use crate::agent::tools::{CallLog, CallRecord, Toolbox};
 use crate::agent::{Briefing, Conclusion, Effort, Exchange, Run, Transcript, Unanswered, cited_ids, reconcile};
-use crate::diagnosis::Verdict;
+use crate::diagnosis::{Verdict, diagnose};
 use crate::evidence::text::{clip, clock, code};
 use crate::evidence::{Ledger, Scope};
-use crate::limits;
 use crate::report::{Answer, Usage};
 use crate::sources::{self, ReadContext};
 
 pub struct Inquiry<'a> {
     pub investigator: &'a Investigator,
     pub model: Option<&'a Model>,
+    pub framing_chars: usize,
     pub question: &'a Question,
     pub updates: &'a Updates,
     pub stop: &'a CancellationToken,
@@ -103,7 +104,16 @@ impl Inquiry<'_> {
     ) -> Option<Case<'a>> {
         let sources = &self.investigator.sources;
         let intent = Intent::of(&self.question.text, scope, memory.is_follow_up());
-        let case = |facts| Case::new(intent, scope, memory, facts, self.started);
+        let case = |facts| Case {
+            intent,
+            scope,
+            memory,
+            diagnosis: diagnose(&facts, scope),
+            facts,
+            recall: Recall::default(),
+            started: self.started,
+            framing_chars: self.framing_chars,
+        };
         let gathering = self.stop.run_until_cancelled(Gathering::start(sources, scope, context, Vec::new())).await?;
         let facts = if gathering.is_waiting() {
             let mut early = case(gathering.facts.clone());
@@ -146,7 +156,7 @@ impl Inquiry<'_> {
 
         let mut by_code = case.conclude(&mut effort.ledger);
         if self.stop.is_cancelled() {
-            return (noting(by_code, &Unanswered::Stopped), None);
+            return (case.conclude_with(&note(&Unanswered::Stopped), &mut effort.ledger), None);
         } else if model.is_some() || !queries.is_empty() {
             self.show(case, &mut effort.ledger);
         }
@@ -157,7 +167,7 @@ impl Inquiry<'_> {
         };
         let declared = toolbox.run_declared(&queries, effort, stopped).await;
         let Some(model) = model else {
-            add_declared(&mut by_code.message, &declared, &effort.ledger);
+            add_declared(&mut by_code.message, case.room(), &declared, &effort.ledger);
             return (by_code, None);
         };
 
@@ -191,7 +201,7 @@ impl Inquiry<'_> {
             }
             Err(reason) => {
                 tracing::info!(thread = question.thread, %reason, "answering without the model");
-                (noting(by_code, &reason), None)
+                (case.conclude_with(&note(&reason), &mut effort.ledger), None)
             }
         }
     }
@@ -234,19 +244,18 @@ impl Inquiry<'_> {
     }
 }
 
-fn noting(mut by_code: Conclusion, reason: &Unanswered) -> Conclusion {
-    by_code.message += &match reason {
+fn note(reason: &Unanswered) -> String {
+    match reason {
         Unanswered::Stopped => "\n\nStopped on request. This is what was known by then.".into(),
         reason => format!("\n\nThis answer was made without the model: {reason}."),
-    };
-    by_code
+    }
 }
 
 /// With no model to weigh them, the start of each result is shown for as long as the message has room.
-fn add_declared(message: &mut String, declared: &[CallRecord], ledger: &Ledger) {
+fn add_declared(message: &mut String, room: usize, declared: &[CallRecord], ledger: &Ledger) {
     for evidence in declared.iter().filter_map(|call| ledger.get(*cited_ids(&call.result).first()?)) {
         let line = format!("\n**From a skill's query:** {} [{}]", code(&clip(&evidence.text, 200)), evidence.id);
-        if message.chars().count() + line.chars().count() <= limits::MESSAGE_CHARS - limits::FOOTER_CHARS - 2 {
+        if message.chars().count() + line.chars().count() <= room {
             message.push_str(&line);
         }
     }

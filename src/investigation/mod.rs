@@ -21,7 +21,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-pub use question::{Question, Remark, Update, Updates};
+pub use question::{Question, Remark, Terms, Update, Updates};
 pub use survey::{Survey, Surveyor, Suspect};
 
 use crate::agent::budget::{self, Budget};
@@ -77,6 +77,10 @@ impl Investigator {
         Self { past: Some(Past { store: self.store.clone(), link }), ..self }
     }
 
+    pub fn has_model(&self) -> bool {
+        self.model.is_some()
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -102,32 +106,18 @@ impl Investigator {
         updates: &Updates,
         stop: &CancellationToken,
     ) -> anyhow::Result<Answer> {
-        self.inquire(self.model.as_ref(), question, updates, stop).await
+        self.answer_on(Terms::default(), question, updates, stop).await
     }
 
-    /// Costs nothing.
-    pub async fn answer_without_model(
+    pub async fn answer_on(
         &self,
+        Terms { without_model, framing_chars }: Terms,
         question: &Question,
         updates: &Updates,
         stop: &CancellationToken,
     ) -> anyhow::Result<Answer> {
-        self.inquire(None, question, updates, stop).await
-    }
-
-    pub fn has_model(&self) -> bool {
-        self.model.is_some()
-    }
-
-    async fn inquire(
-        &self,
-        model: Option<&Model>,
-        question: &Question,
-        updates: &Updates,
-        stop: &CancellationToken,
-    ) -> anyhow::Result<Answer> {
-        let inquiry =
-            Inquiry { investigator: self, model, question, updates, stop, started: std::time::Instant::now() };
+        let (model, started) = (self.model.as_ref().filter(|_| !without_model), std::time::Instant::now());
+        let inquiry = Inquiry { investigator: self, model, framing_chars, question, updates, stop, started };
         let answer = Box::pin(inquiry.answer()).instrument(tracing::debug_span!("investigation")).await;
         let outcome = answer.as_ref().map_or("failed", |answer| answer.verdict.label());
         METRICS.investigated(outcome, inquiry.started.elapsed());

@@ -32,6 +32,15 @@ pub struct Question {
     pub alert: Option<Trigger>,
 }
 
+/// What an entry point may ask for besides an answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms {
+    /// The answer is to cost nothing.
+    pub without_model: bool,
+    /// How much it will add to the message, which code then keeps that much shorter.
+    pub framing_chars: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct Remark {
     pub author: String,

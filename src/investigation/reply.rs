@@ -7,7 +7,7 @@ use super::past::Recall;
 use super::session::Turn;
 use super::write_up::Draft;
 use crate::agent::{Conclusion, cited_ids};
-use crate::diagnosis::{Diagnosis, Verdict, diagnose, log_reads};
+use crate::diagnosis::{Diagnosis, Verdict, log_reads};
 use crate::evidence::{Facts, Kind, Ledger, ObjectRef, Read, Scope};
 use crate::limits;
 use crate::report::followup::{self, Findings};
@@ -72,13 +72,11 @@ pub struct Case<'a> {
     pub diagnosis: Diagnosis,
     pub recall: Recall,
     pub started: Instant,
+    /// How much of the message the entry point needs for lines of its own.
+    pub framing_chars: usize,
 }
 
-impl<'a> Case<'a> {
-    pub fn new(intent: Intent, scope: &'a Scope, memory: &'a Memory, facts: Facts, started: Instant) -> Self {
-        Self { intent, scope, memory, diagnosis: diagnose(&facts, scope), facts, recall: Recall::default(), started }
-    }
-
+impl Case<'_> {
     /// The workload whose logs were asked for, and those logs.
     pub fn wanted_logs(&self) -> Option<(&ObjectRef, Vec<Read>)> {
         let blamed = self.diagnosis.causes.iter().filter_map(|cause| cause.workload.as_ref());
@@ -93,7 +91,18 @@ impl<'a> Case<'a> {
         Some((of, reads))
     }
 
+    /// What the footer and the entry point leave.
+    pub fn room(&self) -> usize {
+        report::ROOM.saturating_sub(self.framing_chars)
+    }
+
     pub fn conclude(&self, ledger: &mut Ledger) -> Conclusion {
+        self.conclude_with("", ledger)
+    }
+
+    /// The message ends in `note`, and is that much shorter.
+    pub fn conclude_with(&self, note: &str, ledger: &mut Ledger) -> Conclusion {
+        let room = self.room().saturating_sub(note.chars().count());
         let Self { scope, facts, diagnosis, memory, .. } = self;
         let narrower = match self.intent {
             _ if scope.unknown.is_some() => None,
@@ -113,15 +122,15 @@ impl<'a> Case<'a> {
             (None, Some(before))
                 if self.intent == Intent::Progress && scope.unknown.is_none() && memory.is_within(scope) =>
             {
-                followup::progress(before, diagnosis, scope, ledger)
+                followup::progress(room, before, diagnosis, scope, ledger)
             }
             (None, _) if !self.recall.is_empty() => {
-                report::message_leaving(limits::PRECEDENT_CHARS, diagnosis, scope, ledger)
+                report::message(room.saturating_sub(limits::PRECEDENT_CHARS), diagnosis, scope, ledger)
             }
-            (None, _) => report::message(diagnosis, scope, ledger),
+            (None, _) => report::message(room, diagnosis, scope, ledger),
         };
         let causes = diagnosis.causes.iter().map(|cause| CitedCause::new(cause, ledger)).collect();
-        Conclusion { verdict: diagnosis.verdict, causes, message, postmortem: None }
+        Conclusion { verdict: diagnosis.verdict, causes, message: message + note, postmortem: None }
     }
 
     pub fn is_first_incident(&self, verdict: Verdict) -> bool {
@@ -180,7 +189,7 @@ impl<'a> Case<'a> {
         let footer = report::footer(&self.facts, self.scope, &usage, self.started.elapsed());
         // Only a message that code wrote is held to a length.
         let used = if usage.model_requests == 0 { message.chars().count() + footer.chars().count() + 2 } else { 0 };
-        let room = limits::MESSAGE_CHARS.saturating_sub(used);
+        let room = limits::MESSAGE_CHARS.saturating_sub(used + self.framing_chars);
         let past = self.recall.lines(causes.first(), self.is_news(causes.first()), room);
         let mut dashboards = report::dashboards::of(&causes, &self.facts);
         while past.chars().count() + report::dashboards::line(&dashboards).chars().count() > room {

@@ -89,7 +89,7 @@ pub fn changes(facts: &Facts, scope: &Scope, ledger: &mut Ledger) -> String {
 }
 
 /// Says "fixed" only when reads that succeeded show health, never merely because a cause is no longer found.
-pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
+pub fn progress(room: usize, before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
     let then = clock(before.scope.window.end, scope.window.end);
     let is_well = matches!(diagnosis.verdict, Verdict::Healthy | Verdict::Recovered);
     let now = if is_well { &[][..] } else { &diagnosis.causes };
@@ -146,7 +146,7 @@ pub fn progress(before: &Findings, diagnosis: &Diagnosis, scope: &Scope, ledger:
     let mut length = 0;
     lines.retain(|line| {
         length += line.chars().count() + 1;
-        length <= ROOM
+        length <= room
     });
     lines.join("\n")
 }

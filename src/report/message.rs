@@ -6,9 +6,11 @@ use crate::evidence::{Ledger, Observation, Scope};
 use crate::limits::{FOOTER_CHARS, MESSAGE_CHARS, SUMMARY_CHARS};
 
 /// What the footer leaves.
-pub(super) const ROOM: usize = MESSAGE_CHARS - FOOTER_CHARS - 2;
+pub const ROOM: usize = MESSAGE_CHARS - FOOTER_CHARS - 2;
 /// A line's citations, which are not known until it is shown.
 const CITATION_CHARS: usize = 14;
+/// "12 further findings in the postmortem."
+const FURTHER_CHARS: usize = 42;
 const NOTES: usize = 3;
 
 /// Evidence gets its ids as lines are written, so a line is measured before it is cited.
@@ -35,13 +37,11 @@ impl Page<'_> {
     }
 }
 
-pub fn message(diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
-    message_leaving(0, diagnosis, scope, ledger)
-}
-
-/// The same, with `chars` left free for the caller's own lines.
-pub fn message_leaving(chars: usize, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
-    let mut page = Page { lines: Vec::new(), room: ROOM.saturating_sub(chars), ledger };
+/// Lines are left out to keep it within `room` characters, but never the next step.
+pub fn message(room: usize, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
+    let has_others = diagnosis.causes.len() + diagnosis.further.len() > 1;
+    let room = room.saturating_sub(if has_others { FURTHER_CHARS } else { 0 });
+    let mut page = Page { lines: Vec::new(), room, ledger };
     match diagnosis.causes.split_first() {
         Some((top, others)) => {
             lead_with(top, diagnosis.verdict, &mut page);

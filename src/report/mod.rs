@@ -16,5 +16,5 @@ pub use answer::{Answer, CitedCause, CoverageRow, Usage};
 pub use chart::chart;
 pub use course::{Account, Checks, Course, Entry};
 pub use footer::footer;
-pub use message::{message, message_leaving};
+pub use message::{ROOM, message};
 pub use postmortem::{complete_postmortem, postmortem, postmortem_file_name, updated_postmortem};

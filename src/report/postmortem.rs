@@ -93,7 +93,7 @@ pub fn updated_postmortem(
         1,
     );
     let now = scope.window.end.strftime("%F %H:%M UTC");
-    format!("{draft}\n\n## Update, {now}\n\n{}", message(diagnosis, scope, ledger))
+    format!("{draft}\n\n## Update, {now}\n\n{}", message(super::ROOM, diagnosis, scope, ledger))
 }
 
 /// Anyone's draft, with the thread's account in place of its timeline and the evidence it cites appended.

@@ -17,7 +17,7 @@ use super::reply::Reply;
 use super::{AlertTask, Workspace, context, wording};
 use crate::evidence::Redacted;
 use crate::investigation::audit::Audit;
-use crate::investigation::{Investigator, Question, Update};
+use crate::investigation::{Investigator, Question, Terms, Update};
 use crate::limits;
 use crate::paging::Pager;
 use crate::report::Answer;
@@ -114,8 +114,10 @@ impl Responder {
             alert: None,
         };
         let question = amend(question);
-        let mut conclusion = self.investigate(&question, true, reply, stop).await?;
-        conclusion.message.extend(unread.map(|error| format!("\n\n{}", wording::unread_thread(&error))));
+        let afterword = unread.map(|error| format!("\n\n{}", wording::unread_thread(&error))).unwrap_or_default();
+        let terms = Terms { framing_chars: afterword.chars().count(), ..Terms::default() };
+        let mut conclusion = self.investigate(&question, terms, reply, stop).await?;
+        conclusion.message += &afterword;
         Ok(Some(conclusion))
     }
 
@@ -128,7 +130,8 @@ impl Responder {
         let Job { thread, ts, .. } = reply.job();
         let question =
             Question { thread: thread.key(), id: ts.to_string(), ..task.question(&self.workspace, &thread.channel) };
-        let mut conclusion = self.investigate(&question, task.uses_model, reply, stop).await?;
+        let terms = Terms { without_model: !task.uses_model, framing_chars: task.framing("").chars().count() };
+        let mut conclusion = self.investigate(&question, terms, reply, stop).await?;
         conclusion.message = task.framing(&conclusion.message);
         Ok(conclusion)
     }
@@ -136,7 +139,7 @@ impl Responder {
     async fn investigate(
         &self,
         question: &Question,
-        uses_model: bool,
+        terms: Terms,
         reply: &mut Reply<'_>,
         stop: &CancellationToken,
     ) -> anyhow::Result<Conclusion> {
@@ -144,10 +147,7 @@ impl Responder {
         let done = CancellationToken::new();
         let investigate = async {
             let _signal = done.drop_guard_ref();
-            match uses_model {
-                true => self.investigator.answer(question, &updates, stop).await,
-                false => self.investigator.answer_without_model(question, &updates, stop).await,
-            }
+            self.investigator.answer_on(terms, question, &updates, stop).await
         };
         // Narration is not cut off when the answer is ready: an update still in flight could land on top of it.
         let (answer, ()) = tokio::try_join!(investigate, self.narrate(reply, heard, &done))?;

@@ -2,12 +2,15 @@
 
 use inquest::diagnosis::Verdict;
 
+use inquest::investigation::Terms;
+use inquest::limits::MESSAGE_CHARS;
+
 use super::*;
 
 #[track_caller]
 fn assert_reply(answer: &Answer, opening: &str, holding: &str) {
     assert!(answer.message.starts_with(opening) && answer.message.contains(holding), "{}", answer.message);
-    assert!(answer.postmortem.is_none() && answer.message.chars().count() <= inquest::limits::MESSAGE_CHARS);
+    assert!(answer.postmortem.is_none() && answer.message.chars().count() <= MESSAGE_CHARS);
 }
 
 #[tokio::test]
@@ -61,4 +64,22 @@ async fn a_log_line_cannot_close_its_code_block() {
     let answer = thread.ask_code("logs of stock-db").await;
     assert_reply(&answer, "**Logs of", "'''");
     assert_eq!(answer.message.matches("```").count(), 2);
+}
+
+#[tokio::test]
+async fn room_is_left_for_the_lines_that_an_entry_point_adds() {
+    let thread = Thread::new();
+    let investigator = thread.investigator(None).unwrap();
+    let (updates, _) = tokio::sync::mpsc::unbounded_channel();
+    for text in [QUESTION, "is it fixed?"] {
+        let length = async |framing_chars| {
+            let terms = Terms { framing_chars, ..Terms::default() };
+            let answer = investigator.answer_on(terms, &thread.question(text), &updates, &thread.stop).await.unwrap();
+            assert!(answer.message.contains(CRASH), "{}", answer.message);
+            answer.message.chars().count()
+        };
+        let (whole, framing_chars) = (length(0).await, 950);
+        assert!(whole + framing_chars > MESSAGE_CHARS, "{text} gives {whole}, which is too short to test this");
+        assert!(length(framing_chars).await + framing_chars <= MESSAGE_CHARS, "{text}");
+    }
 }
