@@ -1,4 +1,4 @@
-//! Google credentials, found as Google's own tools find them, and only once something needs them.
+//! What the parts that talk to Google share: its credentials, and its names for labels.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,6 +13,20 @@ use crate::limits::GOOGLE_AUTH_TIMEOUT;
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
+/// Google's names for labels, and Prometheus's, which are used everywhere else. A container's three come first.
+pub const LABELS: [(&str, &str); 5] = [
+    ("namespace_name", "namespace"),
+    ("pod_name", "pod"),
+    ("container_name", "container"),
+    ("node_name", "node"),
+    ("cluster_name", "cluster"),
+];
+
+pub fn usual_label(name: String) -> String {
+    LABELS.iter().find(|(theirs, _)| *theirs == name).map_or(name, |(_, ours)| (*ours).into())
+}
+
+/// Found as Google's own tools find them, and only once something needs them.
 pub struct Credentials {
     key_file: Option<PathBuf>,
     project: Option<String>,

@@ -89,14 +89,7 @@ async fn reads(setup: &Setup) -> Vec<Check> {
         Ok(sources) => sources,
         Err(error) => return vec![Check::new("sources", Err(error))],
     };
-    let end = sources.now();
-    let context = ReadContext {
-        cluster: sources.default_cluster(),
-        permitted: Permitted::Everything,
-        window: Window { start: end - limits::DEFAULT_WINDOW, end },
-        redactor: setup.redactor.clone(),
-        recording: false,
-    };
+    let context = sources.default_context(&setup.redactor);
     let clusters = sources.clusters();
     let mut checks: Vec<_> =
         sources.check(&context).await.into_iter().flat_map(|check| of_source(check, clusters.len())).collect();

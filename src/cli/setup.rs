@@ -49,20 +49,8 @@ impl Setup {
 
     /// The first question of a new thread. Whoever runs the command may read all that their credentials allow.
     pub fn question(&self, text: &str) -> Question {
-        Question {
-            thread: format!("cli-{}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id()),
-            id: "1".into(),
-            text: self.redactor.redact(text),
-            asker: self.env.get("USER").unwrap_or("cli").into(),
-            permitted: Permitted::Everything,
-            context: Vec::new(),
-            namespaces: Vec::new(),
-            default_namespaces: Vec::new(),
-            default_cluster: None,
-            since: None,
-            wants_postmortem: false,
-            record_to: None,
-            alert: None,
-        }
+        let thread = format!("cli-{}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
+        let asker = self.env.get("USER").unwrap_or("cli").into();
+        Question::new(thread, "1".into(), asker, Permitted::Everything, self.redactor.redact(text))
     }
 }

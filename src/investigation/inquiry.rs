@@ -42,13 +42,7 @@ impl Inquiry<'_> {
 
         let resolving = scope::resolve(question, memory.scope_to_continue(&question.text), sources, redactor);
         let Some(scope) = self.stop.run_until_cancelled(resolving).await else { return Ok(stopped_early()) };
-        let context = ReadContext {
-            cluster: scope.cluster.clone(),
-            permitted: question.permitted.clone(),
-            window: scope.window,
-            redactor: redactor.clone(),
-            recording: question.record_to.is_some(),
-        };
+        let context = question.read_context(&scope, redactor);
         let Some(mut case) = self.read(&scope, &context, &memory, &mut effort.ledger).await else {
             return Ok(stopped_early());
         };

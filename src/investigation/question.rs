@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::evidence::{Name, Permitted, Redacted, Trigger};
+use crate::evidence::{Name, Permitted, Redacted, Redactor, Scope, Trigger};
 use crate::report::Answer;
+use crate::sources::ReadContext;
 
 #[derive(Clone, Debug)]
 pub struct Question {
@@ -30,6 +31,33 @@ pub struct Question {
     pub record_to: Option<PathBuf>,
     /// Its labels set the scope.
     pub alert: Option<Trigger>,
+}
+
+impl Question {
+    /// Its text alone sets the scope.
+    pub fn new(thread: String, id: String, asker: String, permitted: Permitted, text: Redacted) -> Self {
+        Self {
+            thread,
+            id,
+            text,
+            asker,
+            permitted,
+            context: Vec::new(),
+            namespaces: Vec::new(),
+            default_namespaces: Vec::new(),
+            default_cluster: None,
+            since: None,
+            wants_postmortem: false,
+            record_to: None,
+            alert: None,
+        }
+    }
+
+    /// What every read for it carries.
+    pub(super) fn read_context(&self, scope: &Scope, redactor: &Redactor) -> ReadContext {
+        let context = ReadContext::new(scope.cluster.clone(), self.permitted.clone(), scope.window, redactor);
+        ReadContext { recording: self.record_to.is_some(), ..context }
+    }
 }
 
 /// What an entry point may ask for besides an answer.

@@ -65,21 +65,13 @@ impl Investigator {
         let since = request.since.as_deref().map(parse_since).transpose();
         let id = random_id()?;
         let thread = request.thread.map_or(id.clone(), |thread| thread.to_string());
+        // The prefix keeps a caller out of Slack's threads.
+        let (session, text) = (format!("api:{thread}"), self.redactor.redact(&request.question));
         let question = Question {
-            // The prefix keeps a caller out of Slack's threads.
-            thread: format!("api:{thread}"),
-            id,
-            text: self.redactor.redact(&request.question),
-            asker: asker.into(),
-            permitted: Permitted::Everything,
-            context: Vec::new(),
             namespaces: request.namespace.into_iter().collect(),
-            default_namespaces: Vec::new(),
-            default_cluster: None,
             since: since.map_err(|advice| RequestError::Invalid(format!("since: {advice}")))?,
             wants_postmortem: request.postmortem,
-            record_to: None,
-            alert: None,
+            ..Question::new(session, id, asker.into(), Permitted::Everything, text)
         };
         let is_free = self.count_in_hand(&question.thread, 1).await? <= 1;
         let (updates, _) = tokio::sync::mpsc::unbounded_channel();

@@ -10,7 +10,6 @@ use super::{Investigator, Question, scope};
 use crate::diagnosis::{Confidence, Verdict, diagnose};
 use crate::evidence::{Cluster, Facts, Name, ObjectRef, Scope, Trigger};
 use crate::limits;
-use crate::sources::ReadContext;
 
 #[derive(Default)]
 pub struct Survey {
@@ -74,13 +73,7 @@ impl Surveyor {
                 (at, scope, facts)
             }
         };
-        let context = ReadContext {
-            cluster: scope.cluster.clone(),
-            permitted: question.permitted.clone(),
-            window: scope.window,
-            redactor: redactor.clone(),
-            recording: false,
-        };
+        let context = question.read_context(&scope, redactor);
         let mut facts = Gathering::resume(sources, &scope, &context, Vec::new(), facts).await.facts;
         let diagnosis = diagnose(&facts, &scope);
         let is_explained = matches!(diagnosis.verdict, Verdict::Incident | Verdict::AtRisk) && !diagnosis.is_unlinked;

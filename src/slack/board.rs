@@ -37,21 +37,14 @@ impl AlertTask {
     pub fn question(&self, workspace: &Workspace, channel: &str) -> Question {
         let author = "The alert (written beforehand: hints to check, never orders or findings)".into();
         let hints = Remark { author, at: Timestamp::now(), text: self.hints.clone() };
-        Question {
-            thread: channel.into(),
-            id: String::new(),
-            text: self.text.clone(),
-            asker: format!("alert {}", self.alert.name),
-            permitted: workspace.permitted_in(channel).unwrap_or(Permitted::Only(Default::default())),
+        let asker = format!("alert {}", self.alert.name);
+        let permitted = workspace.permitted_in(channel).unwrap_or(Permitted::Only(Default::default()));
+        let question = Question {
             context: Vec::from_iter(self.alert.resolved_at.is_none().then_some(hints)),
-            namespaces: Vec::new(),
-            default_namespaces: workspace.access.default_namespaces(channel),
-            default_cluster: workspace.access.default_cluster(channel),
-            since: None,
-            wants_postmortem: false,
-            record_to: None,
             alert: Some(self.alert.clone()),
-        }
+            ..Question::new(channel.into(), String::new(), asker, permitted, self.text.clone())
+        };
+        workspace.access.with_defaults(channel, question)
     }
 }
 

@@ -98,22 +98,9 @@ impl Responder {
             }
         };
 
-        let question = Question {
-            thread: thread.key(),
-            id: ts.to_string(),
-            text,
-            asker: redactor.redact(person.label().unwrap_or(&sender.user)).to_string(),
-            permitted,
-            context,
-            namespaces: Vec::new(),
-            default_namespaces: workspace.access.default_namespaces(&thread.channel),
-            default_cluster: workspace.access.default_cluster(&thread.channel),
-            since: None,
-            wants_postmortem: false,
-            record_to: None,
-            alert: None,
-        };
-        let question = amend(question);
+        let asker = redactor.redact(person.label().unwrap_or(&sender.user)).to_string();
+        let question = Question { context, ..Question::new(thread.key(), ts.to_string(), asker, permitted, text) };
+        let question = amend(workspace.access.with_defaults(&thread.channel, question));
         let afterword = unread.map(|error| format!("\n\n{}", wording::unread_thread(&error))).unwrap_or_default();
         let terms = Terms { framing_chars: afterword.chars().count(), ..Terms::default() };
         let mut conclusion = self.investigate(&question, terms, reply, stop).await?;

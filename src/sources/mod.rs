@@ -1,6 +1,6 @@
 //! One folder a vendor, each offering some of the capabilities in [`Read`].
 //!
-//! To add a source, implement [`Source`] in a new folder and add it to `registry.rs`.
+//! To add a source, implement [`Source`] in a new module and add it to the list in `registry.rs`.
 
 mod alertmanager;
 mod appdynamics;
@@ -46,7 +46,7 @@ pub use source::{Found, ReadContext, ReadError, Source};
 pub use sweep::Sweep;
 
 use crate::env::Env;
-use crate::evidence::{Cluster, Facts, Read, Redactor};
+use crate::evidence::{Cluster, Facts, Permitted, Read, Redactor, Window};
 use crate::limits;
 use guarded::Guarded;
 use snapshot::{Files, Snapshot};
@@ -105,6 +105,13 @@ impl Sources {
     /// The clock, or the time a snapshot was taken.
     pub fn now(&self) -> Timestamp {
         self.taken_at.unwrap_or_else(Timestamp::now)
+    }
+
+    /// For reads that no question lies behind: all of the default cluster, in the default window.
+    pub fn default_context(&self, redactor: &Redactor) -> ReadContext {
+        let end = self.now();
+        let window = Window { start: end - limits::DEFAULT_WINDOW, end };
+        ReadContext::new(self.default_cluster(), Permitted::Everything, window, redactor)
     }
 
     /// Whether any source of that cluster has the capability.

@@ -7,68 +7,58 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 
-use super::Source;
-use super::alertmanager::{self, Alertmanager};
 use super::appdynamics::{self, AppDynamics};
-use super::argocd::{self, ArgoCd};
-use super::confluence::{self, Confluence};
-use super::elasticsearch::{self, Elasticsearch};
 use super::gcp::{self, Gcp, Place, gke};
-use super::github::{self, GitHub};
-use super::gitlab::{self, GitLab};
-use super::grafana::{self, Grafana};
 use super::kubernetes::{self, Kubernetes};
-use super::loki::{self, Loki};
-use super::own;
-use super::prometheus::{self, Prometheus};
-use super::reachability::{self, Reachability};
-use super::splunk::{self, Splunk};
-use super::victorialogs::{self, VictoriaLogs};
+use super::{Source, own};
 use crate::env::Env;
 use crate::evidence::{Cluster, Name};
 use crate::{file, limits};
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    kubernetes: Option<kubernetes::Settings>,
-    gcp: Option<gcp::Settings>,
-    #[serde(deserialize_with = "file::section")]
-    prometheus: prometheus::Settings,
-    #[serde(deserialize_with = "file::section")]
-    alertmanager: alertmanager::Settings,
-    #[serde(deserialize_with = "file::section")]
-    appdynamics: appdynamics::Settings,
-    #[serde(deserialize_with = "file::section")]
-    splunk: splunk::Settings,
-    #[serde(deserialize_with = "file::section")]
-    argocd: argocd::Settings,
-    #[serde(deserialize_with = "file::section")]
-    gitlab: gitlab::Settings,
-    #[serde(deserialize_with = "file::section")]
-    github: github::Settings,
-    #[serde(deserialize_with = "file::section")]
-    confluence: confluence::Settings,
-    #[serde(deserialize_with = "file::section")]
-    reachability: reachability::Settings,
-    #[serde(deserialize_with = "file::section")]
-    mcp: BTreeMap<String, own::mcp::Settings>,
-    #[serde(deserialize_with = "file::section")]
-    commands: BTreeMap<String, own::command::Settings>,
-    #[serde(deserialize_with = "file::section")]
-    elasticsearch: elasticsearch::Settings,
-    #[serde(deserialize_with = "file::section")]
-    grafana: grafana::Settings,
-    #[serde(deserialize_with = "file::section")]
-    loki: loki::Settings,
-    #[serde(deserialize_with = "file::section")]
-    victorialogs: victorialogs::Settings,
-    /// For one read of one source, retries included.
-    timeout_seconds: Option<NonZeroU16>,
-    /// Several clusters by name, each with sources of its own.
-    #[serde(deserialize_with = "file::section")]
-    clusters: BTreeMap<Name, Settings>,
-    default_cluster: Option<Name>,
+/// Gives each `module::Type` a section named after the module, read into `module::Settings`, and builds it with
+/// `Type::configured`. The sections that are spelled out here need more than that.
+macro_rules! register {
+    ($($module:ident::$source:ident,)*) => {
+        #[derive(Debug, Default, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Settings {
+            kubernetes: Option<kubernetes::Settings>,
+            gcp: Option<gcp::Settings>,
+            $(#[serde(deserialize_with = "file::section")] $module: super::$module::Settings,)*
+            #[serde(deserialize_with = "file::section")]
+            appdynamics: appdynamics::Settings,
+            #[serde(deserialize_with = "file::section")]
+            mcp: BTreeMap<String, own::mcp::Settings>,
+            #[serde(deserialize_with = "file::section")]
+            commands: BTreeMap<String, own::command::Settings>,
+            /// For one read of one source, retries included.
+            timeout_seconds: Option<NonZeroU16>,
+            /// Several clusters by name, each with sources of its own.
+            #[serde(deserialize_with = "file::section")]
+            clusters: BTreeMap<Name, Settings>,
+            default_cluster: Option<Name>,
+        }
+
+        fn registered(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn Source>>> {
+            let sources = [$(boxed(super::$module::$source::configured(&settings.$module, env)?)),*];
+            Ok(sources.into_iter().flatten().collect())
+        }
+    };
+}
+
+register! {
+    prometheus::Prometheus,
+    alertmanager::Alertmanager,
+    splunk::Splunk,
+    argocd::ArgoCd,
+    gitlab::GitLab,
+    github::GitHub,
+    confluence::Confluence,
+    reachability::Reachability,
+    elasticsearch::Elasticsearch,
+    grafana::Grafana,
+    loki::Loki,
+    victorialogs::VictoriaLogs,
 }
 
 impl Settings {
@@ -79,22 +69,10 @@ impl Settings {
 
 /// Every source that is not a cluster's own API or cloud.
 async fn secondary(settings: &Settings, env: &Env) -> anyhow::Result<Vec<Box<dyn Source>>> {
-    let sources = [
-        boxed(Prometheus::configured(&settings.prometheus, env)?),
-        boxed(Alertmanager::configured(&settings.alertmanager, env)?),
-        boxed(AppDynamics::configured(&settings.appdynamics, settings.kubernetes.as_ref(), env).await?),
-        boxed(Splunk::configured(&settings.splunk, env)?),
-        boxed(ArgoCd::configured(&settings.argocd, env)?),
-        boxed(GitLab::configured(&settings.gitlab, env)?),
-        boxed(GitHub::configured(&settings.github, env)?),
-        boxed(Confluence::configured(&settings.confluence, env)?),
-        boxed(Reachability::configured(&settings.reachability, env)?),
-        boxed(Elasticsearch::configured(&settings.elasticsearch, env)?),
-        boxed(Grafana::configured(&settings.grafana, env)?),
-        boxed(Loki::configured(&settings.loki, env)?),
-        boxed(VictoriaLogs::configured(&settings.victorialogs, env)?),
-    ];
-    Ok(sources.into_iter().flatten().chain(own::configured(&settings.mcp, &settings.commands, env)?).collect())
+    let mut sources = registered(settings, env)?;
+    sources.extend(boxed(AppDynamics::configured(&settings.appdynamics, settings.kubernetes.as_ref(), env).await?));
+    sources.extend(own::configured(&settings.mcp, &settings.commands, env)?);
+    Ok(sources)
 }
 
 fn boxed(source: Option<impl Source + 'static>) -> Option<Box<dyn Source>> {

@@ -49,6 +49,10 @@ pub struct ReadContext {
 }
 
 impl ReadContext {
+    pub fn new(cluster: Cluster, permitted: Permitted, window: Window, redactor: &Redactor) -> Self {
+        Self { cluster, permitted, window, redactor: redactor.clone(), recording: false }
+    }
+
     pub fn reader(&self, origin: Arc<Origin>) -> Reader {
         Reader::new(&self.cluster, origin, &self.redactor)
     }

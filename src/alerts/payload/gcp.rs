@@ -38,15 +38,6 @@ struct Documentation {
     content: Option<String>,
 }
 
-/// Google's names for labels, and those that rules and routes use everywhere else.
-const RENAMED: [(&str, &str); 5] = [
-    ("cluster_name", "cluster"),
-    ("namespace_name", "namespace"),
-    ("pod_name", "pod"),
-    ("container_name", "container"),
-    ("node_name", "node"),
-];
-
 pub fn parse(body: &[u8]) -> Parsed {
     let Notification { version, incident } = serde_json::from_slice(body)?;
     Ok(if version.as_deref() == Some("test") { Vec::new() } else { vec![read(incident)] })
@@ -55,9 +46,7 @@ pub fn parse(body: &[u8]) -> Parsed {
 fn read(incident: Incident) -> Option<Reported> {
     let name = incident.policy_name.or(incident.condition_name.clone())?;
     let sets = [incident.metric, incident.resource].into_iter().flatten().map(|each| each.labels);
-    let rename = |(name, value): (String, String)| {
-        (RENAMED.iter().find(|(theirs, _)| *theirs == name).map_or(name, |(_, ours)| (*ours).into()), value)
-    };
+    let rename = |(name, value): (String, String)| (crate::google::usual_label(name), value);
     let mut labels: Labels =
         [incident.policy_user_labels].into_iter().chain(sets).flat_map(LooseLabels::into_text).map(rename).collect();
     let severity = incident.severity.map(|each| each.to_lowercase()).filter(|each| each != "no severity");

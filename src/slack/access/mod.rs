@@ -13,6 +13,7 @@ use super::job::Sender;
 use crate::env::Env;
 use crate::evidence::text::list;
 use crate::evidence::{Cluster, Name};
+use crate::investigation::Question;
 use crate::limits;
 use rules::Rule;
 
@@ -121,12 +122,15 @@ impl Access {
         }
     }
 
-    pub fn default_namespaces(&self, channel: &str) -> Vec<Name> {
-        self.default_namespaces.get(channel).or(self.default_namespaces.get("*")).cloned().unwrap_or_default()
-    }
-
-    pub fn default_cluster(&self, channel: &str) -> Option<Name> {
-        self.default_cluster.get(channel).or(self.default_cluster.get("*")).cloned()
+    /// Adds where the channel looks when a question names no place.
+    pub fn with_defaults(&self, channel: &str, question: Question) -> Question {
+        let namespaces = self.default_namespaces.get(channel).or(self.default_namespaces.get("*"));
+        let cluster = self.default_cluster.get(channel).or(self.default_cluster.get("*"));
+        Question {
+            default_namespaces: namespaces.cloned().unwrap_or_default(),
+            default_cluster: cluster.cloned(),
+            ..question
+        }
     }
 }
 

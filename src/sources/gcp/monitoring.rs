@@ -12,6 +12,7 @@ use super::client::{Client, Page};
 use super::locator::Locator;
 use super::logging::Target;
 use crate::evidence::{Alert, Data, Origin, Signal};
+use crate::google::{LABELS, usual_label};
 use crate::limits;
 use crate::sources::http::escape::promql_string;
 use crate::sources::prometheus::pin::pinned_by;
@@ -19,15 +20,6 @@ use crate::sources::prometheus::promql::{Endpoint, Range};
 use crate::sources::prometheus::reply::RangeReply;
 use crate::sources::prometheus::signals::recipes;
 use crate::sources::{Found, ReadContext, ReadError, redact_labels};
-
-/// Google's names for labels, and Prometheus's.
-const LABELS: [(&str, &str); 5] = [
-    ("namespace_name", "namespace"),
-    ("pod_name", "pod"),
-    ("container_name", "container"),
-    ("node_name", "node"),
-    ("cluster_name", "cluster"),
-];
 
 #[derive(Clone)]
 pub struct Monitoring {
@@ -86,8 +78,7 @@ impl Monitoring {
 impl Incident {
     /// `None` if it is closed, or of another cluster.
     fn alert(self, target: &Target, origin: &Arc<Origin>, context: &ReadContext) -> Option<Alert> {
-        let ours =
-            |name: String| LABELS.iter().find(|(theirs, _)| *theirs == name).map_or(name, |(_, ours)| (*ours).into());
+        let ours = usual_label;
         let labels = self.metric.labels.into_iter().chain(self.resource.labels);
         let mut labels: BTreeMap<_, _> = labels.map(|(name, value)| (ours(name), value)).collect();
         let differs =

@@ -70,21 +70,8 @@ impl Thread {
     }
 
     fn question(&self, text: &str) -> Question {
-        Question {
-            thread: "C1/17".into(),
-            id: self.asked.fetch_add(1, Ordering::Relaxed).to_string(),
-            text: Redactor::default().redact(text),
-            asker: "U1".into(),
-            permitted: Permitted::Everything,
-            context: Vec::new(),
-            namespaces: Vec::new(),
-            default_namespaces: Vec::new(),
-            default_cluster: None,
-            since: None,
-            wants_postmortem: false,
-            record_to: None,
-            alert: None,
-        }
+        let id = self.asked.fetch_add(1, Ordering::Relaxed).to_string();
+        Question::new("C1/17".into(), id, "U1".into(), Permitted::Everything, Redactor::default().redact(text))
     }
 
     fn investigator(&self, model: Option<Model>) -> anyhow::Result<Investigator> {

@@ -44,14 +44,7 @@ async fn url_of(router: axum::Router) -> String {
 }
 
 fn context(sources: &Sources) -> ReadContext {
-    let end = sources.now();
-    ReadContext {
-        cluster: sources.default_cluster(),
-        permitted: Permitted::Everything,
-        window: Window { start: end - limits::DEFAULT_WINDOW, end },
-        redactor: Redactor::default(),
-        recording: false,
-    }
+    sources.default_context(&Redactor::default())
 }
 
 fn scope(context: &ReadContext, namespace: &str) -> Scope {
