@@ -11,11 +11,11 @@ use super::terminal;
 use crate::agent::model::{Message, Model, Request, ToolSpec};
 use crate::agent::skills::Skills;
 use crate::agent::tools::{Query, Toolbox};
-use crate::evidence::{Facts, Outcome, Permitted, Scope, Window, text};
+use crate::evidence::{Facts, Outcome, Scope, text};
 use crate::report::Usage;
+use crate::slack;
 use crate::sources::{self, ReadContext, Sources};
 use crate::store::Store;
-use crate::{limits, slack};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 
 use super::files::Files;
 use super::layout::{self, Header, Listing};
-use crate::evidence::{Facts, Kind, LogStream, Name, Outcome, Read, Scope};
+use crate::evidence::{Facts, LogStream, Name, Outcome, Read, Scope};
 use crate::file;
 use crate::sources::alertmanager::reply::ListedAlert;
 use crate::sources::prometheus::reply::RangeReply;

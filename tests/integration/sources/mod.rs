@@ -20,8 +20,7 @@ mod sweep;
 
 use inquest::config::Config;
 use inquest::env::Env;
-use inquest::evidence::{Data, Failure, Kind, Name, Outcome, Permitted, Read, Redactor, Scope, Window};
-use inquest::limits;
+use inquest::evidence::{Data, Failure, Kind, Name, Outcome, Read, Redactor, Scope};
 use inquest::sources::{ReadContext, Reading, Sources};
 
 use crate::support::cluster::{FakeCluster, write_kubeconfig};
