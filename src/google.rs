@@ -14,7 +14,7 @@ use crate::limits::GOOGLE_AUTH_TIMEOUT;
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
 /// Google's names for labels, and Prometheus's, which are used everywhere else. A container's three come first.
-pub const LABELS: [(&str, &str); 5] = [
+pub(crate) const LABELS: [(&str, &str); 5] = [
     ("namespace_name", "namespace"),
     ("pod_name", "pod"),
     ("container_name", "container"),
@@ -22,7 +22,7 @@ pub const LABELS: [(&str, &str); 5] = [
     ("cluster_name", "cluster"),
 ];
 
-pub fn usual_label(name: String) -> String {
+pub(crate) fn usual_label(name: String) -> String {
     LABELS.iter().find(|(theirs, _)| *theirs == name).map_or(name, |(_, ours)| (*ours).into())
 }
 

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    inquest::cli::main()
+    inquest::main()
 }

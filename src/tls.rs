@@ -12,7 +12,7 @@ pub fn install() {
 }
 
 /// Whether what is sent there is encrypted, or never leaves this machine.
-pub fn is_private(url: &Url) -> bool {
+pub(crate) fn is_private(url: &Url) -> bool {
     let is_loopback = match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),

@@ -8,7 +8,7 @@ pub mod past;
 mod question;
 mod remembering;
 mod reply;
-pub mod request;
+pub(crate) mod request;
 mod scope;
 mod session;
 mod survey;
@@ -21,8 +21,9 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-pub use question::{Question, Remark, Terms, Update, Updates};
-pub use survey::{Survey, Surveyor, Suspect};
+pub(crate) use question::Updates;
+pub use question::{Question, Remark, Terms, Update};
+pub(crate) use survey::{Survey, Surveyor, Suspect};
 
 use crate::agent::budget::{self, Budget};
 use crate::agent::model::Model;

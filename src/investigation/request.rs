@@ -100,5 +100,5 @@ pub fn parse_since(text: &str) -> Result<SignedDuration, String> {
 fn random_id() -> anyhow::Result<String> {
     let random =
         ring::rand::generate(&SystemRandom::new()).map_err(|_| anyhow::anyhow!("the system gave no random numbers"))?;
-    Ok(format!("{:016x}", u64::from_le_bytes(random.expose())))
+    Ok(hex::encode::<[u8; 8]>(random.expose()))
 }

@@ -16,7 +16,7 @@ static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The message, and the postmortem if there is one. The message is empty if the marker comes first.
-pub fn split(answer: &str) -> (String, Option<String>) {
+pub(crate) fn split(answer: &str) -> (String, Option<String>) {
     let lines: Vec<&str> = answer.trim().lines().collect();
     let lines = unwrap_fences(&lines);
     let code = fenced_blocks(&lines);

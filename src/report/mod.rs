@@ -3,18 +3,19 @@
 mod answer;
 mod chart;
 mod course;
-pub mod dashboards;
-pub mod excerpt;
-pub mod followup;
+pub(crate) mod dashboards;
+pub(crate) mod excerpt;
+pub(crate) mod followup;
 mod footer;
 pub mod marker;
 mod message;
 mod postmortem;
 mod timeline;
 
-pub use answer::{Answer, CitedCause, CoverageRow, Usage};
-pub use chart::chart;
-pub use course::{Account, Checks, Course, Entry};
-pub use footer::footer;
-pub use message::{ROOM, message};
-pub use postmortem::{complete_postmortem, postmortem, postmortem_file_name, updated_postmortem};
+pub use answer::{Answer, Usage};
+pub(crate) use answer::{CitedCause, CoverageRow};
+pub(crate) use chart::chart;
+pub(crate) use course::{Account, Checks, Course, Entry};
+pub(crate) use footer::footer;
+pub(crate) use message::{ROOM, message};
+pub(crate) use postmortem::{complete_postmortem, postmortem, postmortem_file_name, updated_postmortem};

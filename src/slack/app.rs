@@ -16,6 +16,3 @@ pub const SCOPES: [&str; 8] = [
 
 /// Needed only by access rules that name a user group, so the manifests leave it out.
 pub const GROUPS_SCOPE: &str = "usergroups:read";
-
-/// Channel messages are needed for a "stop" that does not mention the bot.
-pub const EVENTS: [&str; 4] = ["app_mention", "message.channels", "message.groups", "message.im"];

@@ -21,12 +21,12 @@ mod wording;
 
 use anyhow::{Context, ensure};
 
-pub use api::{Patience, Thread, thread_link};
-pub use board::{AlertTask, Board, Post};
-pub use inbound::{Intake, Socket, Transport, Watcher};
-pub use job::Task;
-pub use message::Ts;
-pub use responder::Responder;
+pub(crate) use api::{Patience, Thread, thread_link};
+pub(crate) use board::{AlertTask, Board, Post};
+pub(crate) use inbound::{Intake, Socket, Transport, Watcher};
+pub(crate) use job::Task;
+pub(crate) use message::Ts;
+pub(crate) use responder::Responder;
 pub use settings::Settings;
 
 use self::access::Access;
@@ -37,7 +37,7 @@ use crate::evidence::Cluster;
 use crate::limits;
 
 /// The bot's standing in one workspace.
-pub struct Workspace {
+pub(crate) struct Workspace {
     client: Client,
     identity: Identity,
     access: Access,
@@ -80,7 +80,7 @@ impl Workspace {
 }
 
 /// Fails if an access rule is wrong, or names a cluster that is not among these.
-pub fn check_rules(settings: &Settings, env: &Env, clusters: &[Cluster]) -> anyhow::Result<()> {
+pub(crate) fn check_rules(settings: &Settings, env: &Env, clusters: &[Cluster]) -> anyhow::Result<()> {
     Access::new(settings, env)?.serve(clusters.to_vec())
 }
 

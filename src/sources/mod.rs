@@ -39,9 +39,10 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 pub use guarded::{Check, Reading};
-pub use permission::is_off;
-pub use registry::Settings;
-pub use snapshot::{check_recordable, record, recorded_files, write_files};
+pub(crate) use permission::is_off;
+pub(crate) use registry::Settings;
+pub use snapshot::record;
+pub(crate) use snapshot::{check_recordable, recorded_files, write_files};
 pub use source::{Found, ReadContext, ReadError, Source};
 pub use sweep::Sweep;
 

@@ -11,8 +11,9 @@ use tokio::runtime::Handle;
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
-pub use metrics::{Health, JobOutcome, METRICS, Throttle};
-pub use traces::Traces;
+pub use metrics::{Health, METRICS};
+pub(crate) use metrics::{JobOutcome, Throttle};
+pub(crate) use traces::Traces;
 
 use crate::env::Env;
 

@@ -1,4 +1,4 @@
-//! Dependencies between modules point one way: down the table in the architecture page.
+//! House rules: modules depend one way, down the table in the architecture page, and no limit is left unused.
 
 use std::path::Path;
 
@@ -30,4 +30,17 @@ fn source_of(module: &Path) -> String {
         Err(_) if module.extension().is_none() => std::fs::read_to_string(module.with_extension("rs")).unwrap(),
         Err(_) => std::fs::read_to_string(module).unwrap(),
     }
+}
+
+/// They are public for the tests, so the compiler cannot tell.
+#[test]
+fn every_limit_is_used() {
+    let source = source_of(&project_file("src"));
+    let names = Regex::new(r"pub const (\w+)").unwrap();
+    let limits = source_of(&project_file("src/limits.rs"));
+    let declared = names.captures_iter(&limits).map(|found| found.get(1).unwrap().as_str());
+    let words = Regex::new(r"[A-Z][A-Z0-9_]+").unwrap();
+    let words: Vec<&str> = words.find_iter(&source).map(|word| word.as_str()).collect();
+    let unused: Vec<_> = declared.filter(|name| words.iter().filter(|word| *word == name).count() < 2).collect();
+    assert!(unused.is_empty(), "{unused:?}");
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::Request;
 use crate::evidence::text::{clip, one_line};
 use crate::limits::MODEL_ERROR_CHARS;
+use crate::retry_after;
 
 /// How providers say that the prompt does not fit.
 const OVERFLOW: [&str; 14] = [
@@ -125,20 +126,14 @@ fn message(body: &Value) -> Option<&str> {
 }
 
 fn retry(headers: &HeaderMap, body: &Value) -> Remedy {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
-    let date = |text: &str| {
-        let at = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        Duration::try_from(at.duration_since(jiff::Timestamp::now())).ok()
-    };
     let googles_hint = || {
         let details = body.pointer("/error/details")?.as_array()?;
-        details.iter().find_map(|detail| seconds(detail.get("retryDelay")?.as_str()?.strip_suffix('s')?))
+        details.iter().find_map(|detail| retry_after::seconds(detail.get("retryDelay")?.as_str()?.strip_suffix('s')?))
     };
-    if header("x-should-retry") == Some("false") {
+    if headers.get("x-should-retry").is_some_and(|value| value == "false") {
         return Remedy::None;
     }
-    let wait = header("retry-after").and_then(|text| seconds(text).or_else(|| date(text))).or_else(googles_hint);
+    let wait = retry_after::of(headers).or_else(googles_hint);
     wait.map_or(Remedy::Retry, Remedy::RetryAfter)
 }
 

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use self::endpoint::Endpoint;
 use self::failure::Remedy;
-pub use self::replay::Replay;
-pub use self::reply::CUT_OFF;
-pub use self::settings::Settings;
+pub(crate) use self::replay::Replay;
+pub(crate) use self::reply::CUT_OFF;
+pub(crate) use self::settings::Settings;
 use tracing::Instrument;
 
 use crate::env::Env;

@@ -2,7 +2,7 @@
 
 mod incident;
 mod recall;
-pub mod recording;
+pub(crate) mod recording;
 mod signs;
 mod wording;
 

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::limits;
 use crate::telemetry::{METRICS, Throttle};
 use crate::tls::is_private;
+use crate::{limits, retry_after};
 
 /// Slack's own trouble, reported with HTTP 200.
 const PASSING_ERRORS: [&str; 4] = ["internal_error", "fatal_error", "service_unavailable", "request_timeout"];
@@ -157,8 +157,7 @@ impl Client {
     }
 
     fn throttle(&self, method: &'static str, headers: &HeaderMap) -> SlackError {
-        let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let wait = seconds.map_or(DEFAULT_RETRY_AFTER, Duration::from_secs).min(limits::SLACK_PATIENCE / 2);
+        let wait = retry_after::of(headers).unwrap_or(DEFAULT_RETRY_AFTER).min(limits::SLACK_PATIENCE / 2);
         METRICS.throttled(Throttle::Slack);
         self.throttles().insert(method, Instant::now() + wait);
         SlackError::Throttled { method, wait }

@@ -4,12 +4,12 @@ use std::error::Error;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use http::{Response, StatusCode, header};
+use http::{Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use crate::evidence::FailureKind;
-use crate::limits;
 use crate::sources::ReadError;
+use crate::{limits, retry_after};
 
 const ERROR_BODY_BYTES: usize = 64 << 10;
 
@@ -30,7 +30,7 @@ where
     loop {
         let (outcome, asked_for) = match send().await {
             Ok(response) if is_transient(response.status()) => {
-                let asked_for = retry_after(&response);
+                let asked_for = retry_after::of(response.headers()).unwrap_or_default();
                 (Ok(response), asked_for)
             }
             Ok(response) => return Ok(response),
@@ -46,11 +46,6 @@ where
 
 fn is_transient(status: StatusCode) -> bool {
     status == StatusCode::TOO_MANY_REQUESTS || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
-}
-
-fn retry_after<B>(response: &Response<B>) -> Duration {
-    let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-    Duration::from_secs(seconds.unwrap_or(0))
 }
 
 pub async fn collect<B>(body: B, most_bytes: usize) -> Result<Vec<u8>, ReadError>

@@ -14,9 +14,9 @@ mod verification;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use inquest::agent::model::Model;
 use inquest::evidence::{Permitted, Redactor};
 use inquest::investigation::{Investigator, Question, Update};
+use inquest::model::Model;
 use inquest::report::Answer;
 use inquest::sources::Sources;
 use inquest::store::Store;

@@ -1,6 +1,6 @@
 //! What is sent to each provider, and what comes back.
 
-use inquest::agent::model::Message;
+use inquest::model::Message;
 use serde_json::json;
 
 use super::{QUESTION, SYSTEM, Thread, on_every_provider};

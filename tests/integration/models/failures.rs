@@ -1,7 +1,7 @@
 //! Retries, the fallback and what errors say.
 
-use inquest::agent::model::{Model, ModelError};
 use inquest::limits::MODEL_RETRIES;
+use inquest::model::{Model, ModelError};
 use serde_json::json;
 
 use super::{QUESTION, Thread, on_every_provider};

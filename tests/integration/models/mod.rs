@@ -6,7 +6,7 @@ mod failures;
 mod settings;
 
 use futures::future::join_all;
-use inquest::agent::model::{Message, Model, ModelError, Request, ToolResult, ToolSpec, Turn};
+use inquest::model::{Message, Model, ModelError, Request, ToolResult, ToolSpec, Turn};
 use inquest::report::Usage;
 
 use crate::support::model::{FakeModel, Provider};

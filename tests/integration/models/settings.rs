@@ -1,7 +1,7 @@
 //! Choosing a model, and what a mistake in doing so says.
 
-use inquest::agent::model::Model;
 use inquest::google::Credentials;
+use inquest::model::Model;
 use serde_json::json;
 
 use super::Thread;

@@ -1,6 +1,6 @@
 //! Mistakes in setting the bot up, and the manifests.
 
-use inquest::slack::app::{EVENTS, EVENTS_PATH, INTERACTIONS_PATH, SCOPES};
+use inquest::slack::app::{EVENTS_PATH, INTERACTIONS_PATH, SCOPES};
 use inquest::slack::{Settings, check};
 use serde_json::{Value, json};
 
@@ -9,6 +9,9 @@ use crate::support::bot::Stage;
 use crate::support::project_file;
 use crate::support::slack::{APP_TOKEN, Fault, Links};
 use crate::support::wait::within;
+
+/// Channel messages are needed for a "stop" that does not mention the bot.
+const EVENTS: [&str; 4] = ["app_mention", "message.channels", "message.groups", "message.im"];
 
 #[tokio::test]
 async fn a_wrong_setting_stops_the_bot_with_what_to_fix() {

@@ -29,7 +29,7 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use http::{HeaderMap, StatusCode, Uri};
-use inquest::agent::model::Model;
+use inquest::model::Model;
 
 pub use self::provider::Provider;
 pub use self::script::Reply;
