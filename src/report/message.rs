@@ -25,11 +25,15 @@ impl Page<'_> {
     fn add(&mut self, label: &str, text: &str, evidence: &[Observation]) -> bool {
         let fits = label.chars().count() + text.chars().count() + CITATION_CHARS <= self.room;
         if fits {
-            let line = format!("{label}{text}{}", citations(evidence.iter().take(2), self.ledger));
-            self.room = self.room.saturating_sub(line.chars().count() + 1);
-            self.lines.push(line);
+            self.insist(label, text, evidence);
         }
         fits
+    }
+
+    fn insist(&mut self, label: &str, text: &str, evidence: &[Observation]) {
+        let line = format!("{label}{text}{}", citations(evidence.iter().take(2), self.ledger));
+        self.room = self.room.saturating_sub(line.chars().count() + 1);
+        self.lines.push(line);
     }
 
     fn add_claim(&mut self, label: &str, claim: &Claim) -> bool {
@@ -37,7 +41,7 @@ impl Page<'_> {
     }
 }
 
-/// Lines are left out to keep it within `room` characters, but never the next step.
+/// Lines are left out to keep it within `room` characters, but never the top cause or the next step.
 pub fn message(room: usize, diagnosis: &Diagnosis, scope: &Scope, ledger: &mut Ledger) -> String {
     let has_others = diagnosis.causes.len() + diagnosis.further.len() > 1;
     let room = room.saturating_sub(if has_others { FURTHER_CHARS } else { 0 });
@@ -71,7 +75,7 @@ fn lead_with(cause: &Cause, verdict: Verdict, page: &mut Page) {
         .chain(cause.change.iter().flat_map(|change| &change.evidence));
     let own: Vec<_> =
         cause.evidence.iter().filter(|each| !quoted.clone().any(|quoted| quoted == *each)).cloned().collect();
-    page.add(&format!("{mark} **{word} ({} confidence):** ", cause.confidence), &cause.headline, &own);
+    page.insist(&format!("{mark} **{word} ({} confidence):** ", cause.confidence), &cause.headline, &own);
     // The next step is never what gets left out.
     let next = format!("**Next:** {}", next_step(&cause.next));
     page.room = page.room.saturating_sub(next.chars().count() + CITATION_CHARS / 2 + 1);

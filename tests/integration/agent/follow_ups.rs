@@ -3,7 +3,7 @@
 use inquest::diagnosis::Verdict;
 
 use inquest::investigation::Terms;
-use inquest::limits::MESSAGE_CHARS;
+use inquest::limits::{FOOTER_CHARS, MESSAGE_CHARS};
 
 use super::*;
 
@@ -72,14 +72,15 @@ async fn room_is_left_for_the_lines_that_an_entry_point_adds() {
     let investigator = thread.investigator(None).unwrap();
     let (updates, _) = tokio::sync::mpsc::unbounded_channel();
     for text in [QUESTION, "is it fixed?"] {
-        let length = async |framing_chars| {
+        let above_footer = async |framing_chars| {
             let terms = Terms { framing_chars, ..Terms::default() };
             let answer = investigator.answer_on(terms, &thread.question(text), &updates, &thread.stop).await.unwrap();
-            assert!(answer.message.contains(CRASH), "{}", answer.message);
-            answer.message.chars().count()
+            answer.message.rsplit_once("\n\n").unwrap().0.to_owned()
         };
-        let (whole, framing_chars) = (length(0).await, 950);
-        assert!(whole + framing_chars > MESSAGE_CHARS, "{text} gives {whole}, which is too short to test this");
-        assert!(length(framing_chars).await + framing_chars <= MESSAGE_CHARS, "{text}");
+        let whole = above_footer(0).await;
+        let framing_chars = MESSAGE_CHARS - FOOTER_CHARS - whole.chars().count() + 1;
+        let shortened = above_footer(framing_chars).await;
+        assert!(framing_chars + shortened.chars().count() + FOOTER_CHARS <= MESSAGE_CHARS, "{shortened}");
+        assert_eq!(shortened.lines().next(), whole.lines().next());
     }
 }
