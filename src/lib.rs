@@ -20,7 +20,6 @@ mod paging;
 pub mod report;
 mod retry_after;
 mod server;
-mod signature;
 pub mod slack;
 pub mod sources;
 pub mod store;

@@ -9,8 +9,6 @@ use jiff::SignedDuration;
 /// One delivery from Slack, over HTTP or the socket.
 pub const EVENT_BYTES: usize = 1 << 20;
 pub const EVENT_READ_TIMEOUT: Duration = Duration::from_secs(10);
-/// How far a signed delivery's time may be from ours.
-pub const SIGNATURE_AGE: Duration = Duration::from_mins(5);
 pub const SLACK_REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long one attempt at a job keeps trying a call that its answer depends on.
 pub const SLACK_PATIENCE: Duration = Duration::from_mins(10);

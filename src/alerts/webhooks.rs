@@ -6,13 +6,14 @@ use axum::body::{Body, Bytes, to_bytes};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use axum::{Json, Router};
-use secrecy::SecretString;
+use ring::hmac;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 
 use super::Intake;
 use super::payload::{Parsed, alertmanager, gcp, pagerduty};
 use crate::env::Env;
-use crate::{limits, signature};
+use crate::limits;
 
 type Rejection = (StatusCode, String);
 
@@ -69,8 +70,11 @@ async fn read(body: Body) -> Result<Bytes, Rejection> {
 
 /// While a secret is being rotated, PagerDuty sends one signature for each.
 fn verify(secret: &SecretString, headers: &HeaderMap, body: &[u8]) -> Result<(), Rejection> {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.expose_secret().as_bytes());
+    // Comparing MACs of the two takes constant time, and reads the body only once.
+    let expected = hmac::sign(&key, format!("v1={}", hex::encode(hmac::sign(&key, body))).as_bytes());
     let offered = headers.get("x-pagerduty-signature").and_then(|value| value.to_str().ok()).unwrap_or_default();
-    match signature::is_among(offered.split(',').map(str::trim), "v1=", secret, body) {
+    match offered.split(',').any(|each| hmac::verify(&key, each.trim().as_bytes(), expected.as_ref()).is_ok()) {
         true => Ok(()),
         false => Err((StatusCode::UNAUTHORIZED, "the signature is wrong: check PAGERDUTY_WEBHOOK_SECRET\n".into())),
     }

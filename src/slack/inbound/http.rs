@@ -7,22 +7,24 @@ use axum::body::to_bytes;
 use axum::extract::Request;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
-use jiff::Timestamp;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
+use slack_morphism::signature_verifier::{SlackEventSignatureVerifier as Verifier, SlackEventSignatureVerifierError};
 
 use super::Intake;
 use super::intake::Delivery;
+use crate::limits;
 use crate::slack::app::{EVENTS_PATH, INTERACTIONS_PATH};
-use crate::{limits, signature};
 
 type Rejection = (StatusCode, &'static str);
 
 #[derive(Clone)]
-pub struct Endpoint {
-    pub(super) signing_secret: SecretString,
-}
+pub struct Endpoint(Verifier);
 
 impl Endpoint {
+    pub(super) fn new(signing_secret: &SecretString) -> Self {
+        Self(Verifier::new(&signing_secret.expose_secret().into()))
+    }
+
     /// The intake is there once the bot has signed in.
     pub fn router(self, intake: Arc<OnceLock<Arc<Intake>>>) -> Router {
         let handler = async move |request: Request| {
@@ -57,15 +59,13 @@ impl Endpoint {
 
     fn verify(&self, headers: &HeaderMap, body: &str) -> Result<(), Rejection> {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let (offered, time) = (header("x-slack-signature"), header("x-slack-request-timestamp"));
-        let is_recent = |second: i64| second.abs_diff(Timestamp::now().as_second()) <= limits::SIGNATURE_AGE.as_secs();
-        if !signature::is_among([offered], "v0=", &self.signing_secret, format!("v0:{time}:{body}").as_bytes()) {
-            Err((StatusCode::UNAUTHORIZED, "the signature is wrong: check SLACK_SIGNING_SECRET"))
-        } else if !time.parse().is_ok_and(is_recent) {
-            Err((StatusCode::UNAUTHORIZED, "the timestamp is over five minutes out: check this machine's clock"))
-        } else {
-            Ok(())
-        }
+        let (signature, time) = (header(Verifier::SLACK_SIGNED_HASH_HEADER), header(Verifier::SLACK_SIGNED_TIMESTAMP));
+        self.0.verify(signature, body, time).map_err(|error| match error {
+            SlackEventSignatureVerifierError::IncorrectOrExpiredTimestampError(_) => {
+                (StatusCode::UNAUTHORIZED, "the timestamp is over five minutes out: check this machine's clock")
+            }
+            _ => (StatusCode::UNAUTHORIZED, "the signature is wrong: check SLACK_SIGNING_SECRET"),
+        })
     }
 }
 

@@ -29,7 +29,7 @@ impl Transport {
             "SLACK_SIGNING_SECRET is not set: copy it from the app's Basic Information page, \
              or set SLACK_APP_TOKEN to use Socket Mode",
         )?;
-        Ok(Self::Http(Endpoint { signing_secret }))
+        Ok(Self::Http(Endpoint::new(&signing_secret)))
     }
 
     pub fn name(&self) -> &'static str {
