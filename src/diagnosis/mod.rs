@@ -22,7 +22,7 @@ mod wanted;
 mod wording;
 mod world;
 
-pub use conclusion::{Cause, Claim, Confidence, Diagnosis, Moment, NextStep, Plot, Verdict};
+pub use conclusion::{Cause, Claim, Confidence, Diagnosis, NextStep, Plot, Verdict};
 pub use describe::describe;
 pub use reading::trend::format as format_value;
 pub use wanted::wanted_reads;

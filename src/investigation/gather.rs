@@ -131,8 +131,7 @@ mod tests {
             window,
             alert: None,
         };
-        let (permitted, redactor) = (Permitted::Everything, Redactor::default());
-        let context = ReadContext { cluster, permitted, window, redactor, recording: false };
+        let context = ReadContext::new(cluster, Permitted::Everything, window, &Redactor::default());
 
         let gathering = Gathering::start(&sources, &scope, &context, vec![Read::FiringAlerts]).await;
         assert!(gathering.is_waiting() && gathering.facts.coverage.is_empty());

@@ -22,5 +22,5 @@ fn index<R: Record>(key: &str) -> String {
 /// An id made from `parts`, short enough to type.
 pub fn short_id(parts: &[&str]) -> String {
     let hash = ring::digest::digest(&ring::digest::SHA256, parts.join("\n").as_bytes());
-    hash.as_ref().iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&hash.as_ref()[..6])
 }

@@ -25,12 +25,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use cluster::*;
-pub use kind::{Kind, Resource};
+pub use kind::Kind;
 pub use manifest::Manifest;
 pub use meta::*;
 pub use network::*;
 pub use pod::*;
-pub use quantity::{Amounts, Quantity, format_bytes};
+pub use quantity::format_bytes;
 pub use reader::Reader;
 pub use selector::*;
 pub use storage::*;

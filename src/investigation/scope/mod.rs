@@ -32,13 +32,7 @@ pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sou
     let cluster = cluster.unwrap_or_else(|| sources.default_cluster());
     let mut mentions = words::mentions(&question.text);
     mentions.retain(|mention| clusters.len() == 1 || !cluster::names(mention, &cluster));
-    let context = ReadContext {
-        cluster,
-        permitted: question.permitted.clone(),
-        window: Window { start, end },
-        redactor: redactor.clone(),
-        recording: false,
-    };
+    let context = ReadContext::new(cluster, question.permitted.clone(), Window { start, end }, redactor);
     let directory = Directory::new(sources, &context);
     let target = async {
         if let Some(alert) = &question.alert

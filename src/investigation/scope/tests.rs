@@ -30,21 +30,8 @@ fn asking(text: &str) -> Asking {
     std::fs::create_dir(directory.path().join("objects")).unwrap();
     let list = json!({"kind": "List", "items": CLUSTER.split(' ').map(object).collect::<Vec<_>>()});
     std::fs::write(directory.path().join("objects/all.json"), list.to_string()).unwrap();
-    let question = Question {
-        thread: String::new(),
-        id: String::new(),
-        text: Redactor::default().redact(text),
-        asker: String::new(),
-        permitted: Permitted::Everything,
-        context: Vec::new(),
-        namespaces: Vec::new(),
-        default_namespaces: Vec::new(),
-        default_cluster: None,
-        since: None,
-        wants_postmortem: false,
-        record_to: None,
-        alert: None,
-    };
+    let text = Redactor::default().redact(text);
+    let question = Question::new(String::new(), String::new(), String::new(), Permitted::Everything, text);
     Asking { question, earlier: None, sources: Sources::snapshot(directory.path(), &Redactor::default()).unwrap() }
 }
 
