@@ -14,22 +14,26 @@ use super::{Name, ObjectRef, Trigger};
 /// A cluster is known, compared and stored by its name alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Cluster {
-    name: Arc<str>,
+pub struct Cluster(Arc<Names>);
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Names {
+    name: String,
     #[serde(skip)]
-    context: Option<Arc<str>>,
+    context: Option<String>,
 }
 
 impl Cluster {
     const UNNAMED: &str = "default";
 
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), context: None }
+        Self(Arc::new(Names { name: name.into(), context: None }))
     }
 
     /// For a cluster whose kubectl context is not its name.
     pub fn with_context(self, context: Option<&str>) -> Self {
-        Self { context: context.map(Into::into), ..self }
+        Self(Arc::new(Names { name: self.0.name.clone(), context: context.map(Into::into) }))
     }
 
     /// For a pod's own cluster or a bare snapshot, where nothing gives a name.
@@ -38,18 +42,18 @@ impl Cluster {
     }
 
     pub fn name(&self) -> Option<&str> {
-        Some(&*self.name).filter(|name| *name != Self::UNNAMED)
+        Some(&*self.0.name).filter(|name| *name != Self::UNNAMED)
     }
 
     /// Its kubectl context, for the commands we suggest.
     pub fn context(&self) -> Option<&str> {
-        self.context.as_deref().or(self.name())
+        self.0.context.as_deref().or(self.name())
     }
 }
 
 impl PartialEq for Cluster {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.0.name == other.0.name
     }
 }
 
@@ -63,19 +67,19 @@ impl PartialOrd for Cluster {
 
 impl Ord for Cluster {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.name.cmp(&other.name)
+        self.0.name.cmp(&other.0.name)
     }
 }
 
 impl Hash for Cluster {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
+        self.0.name.hash(state);
     }
 }
 
 impl fmt::Display for Cluster {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.name)
+        formatter.write_str(&self.0.name)
     }
 }
 

@@ -37,7 +37,8 @@ pub fn changes(world: &World) -> BTreeMap<ObjectRef, Vec<Change>> {
 
     let mut changes: BTreeMap<ObjectRef, Vec<Change>> = BTreeMap::new();
     for change in seen.chain(world.facts.changes.iter().cloned()).filter(|change| change.at >= since) {
-        let known = changes.entry(change.object.clone()).or_default();
+        // Most objects have one change, and a large cluster has thousands of them.
+        let known = changes.entry(change.object.clone()).or_insert_with(|| Vec::with_capacity(1));
         match known.iter_mut().find(|known| is_same(known, &change)) {
             // An audit log knows who did what the objects show.
             Some(known) => known.by = change.by.filter(|by| matches!(by, Actor::Account(_))).or(known.by.take()),

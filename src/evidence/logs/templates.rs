@@ -4,7 +4,7 @@
 //! one word can be the whole meaning: a place becomes a variable only once many different words have stood in it, and
 //! never where a host, a code or a word of outcome stands.
 
-use fnv::{FnvHashMap, FnvHashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::LogTemplate;
 use super::reading::{self, Reading, Record};
@@ -21,16 +21,16 @@ const MOST_COMPARED: usize = 4 * LOG_VARIANTS;
 
 #[derive(Default)]
 pub struct Templates {
-    by_shape: FnvHashMap<u64, Tally>,
+    by_shape: HashMap<u64, Tally>,
     /// Templates that agree in severity, length, hosts and codes, oldest first. Those of one outcome can merge.
-    families: FnvHashMap<u64, Vec<Template>>,
+    families: HashMap<u64, Vec<Template>>,
     /// From a record's shape to that of its template, where a variable or a secret makes them differ.
-    shortcuts: FnvHashMap<u64, u64>,
+    shortcuts: HashMap<u64, u64>,
     counts: [usize; 4],
     /// The outcomes and opening words that some template has.
-    familiar: FnvHashSet<u64>,
+    familiar: HashSet<u64>,
     /// Shapes that found no room lately.
-    turned_away: FnvHashSet<u64>,
+    turned_away: HashSet<u64>,
 }
 
 struct Template {

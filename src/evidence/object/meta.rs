@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
+use litemap::LiteMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Shared};
 use crate::file;
 
-pub type Labels = BTreeMap<String, String>;
+/// A sorted list, which for a handful of entries is a fraction of the size of a tree.
+pub type Labels = LiteMap<String, String>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
