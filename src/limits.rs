@@ -122,6 +122,8 @@ pub const SNAPSHOT_READ_TIMEOUT: Duration = Duration::from_secs(600);
 pub const SWEEP_ROUNDS: usize = 5;
 /// Reads in flight at one source, over all investigations.
 pub const READS_AT_ONCE: usize = 24;
+/// Of those, containers' logs, which hang when kubelets cannot be reached.
+pub const LOG_READS_AT_ONCE: usize = 20;
 /// Each 429 from an API server means one request fewer at once for this long, down to the number below.
 pub const OVERLOAD_PAUSE: Duration = Duration::from_secs(10);
 pub const READS_AT_ONCE_IN_OVERLOAD: usize = 2;
@@ -242,7 +244,7 @@ pub const REDACTION_PASSES: usize = 6;
 pub const CHANGE_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// Container logs read in one round.
 pub const LOG_READS: usize = 120;
-/// The same in a namespace whose objects show no cause, which leaves only the logs to find it in.
+/// The same for one pod of each suspect, or of each workload in a namespace whose objects show no cause.
 pub const LOG_READS_IN_A_SEARCH: usize = 400;
 pub const PODS_READ_PER_WORKLOAD: usize = 3;
 /// Namespaces beyond the scope that get a close look because the evidence points there.
@@ -262,7 +264,9 @@ pub const SUMMARY_CHARS: usize = 300;
 /// A message written by code, footer included.
 pub const MESSAGE_CHARS: usize = 1_500;
 pub const FOOTER_CHARS: usize = 280;
+/// Items of one list that cite their evidence, and items in all.
 pub const POSTMORTEM_LIST_ITEMS: usize = 30;
+pub const POSTMORTEM_LONG_LIST_ITEMS: usize = 300;
 
 // Commits, runbooks and the operator's own tools.
 

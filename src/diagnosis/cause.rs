@@ -180,13 +180,18 @@ fn impact(world: &World, finding: &Finding, workload: Option<&Workload>, victims
     let hit = victims.iter().filter(|victim| {
         Some(&victim.id) != finding.workload.as_ref() || parts.is_empty() && finding.object != victim.id
     });
-    let hit = names(hit.map(|victim| &victim.id.name));
+    let home = &finding.workload.as_ref().unwrap_or(&finding.object).namespace;
+    let name = |id: &ObjectRef| match &id.namespace {
+        Some(namespace) if id.namespace != *home => format!("{namespace}/{}", id.name),
+        _ => id.name.clone(),
+    };
+    let hit = names(hit.map(|victim| name(&victim.id)));
     if !hit.is_empty() {
         parts.push(format!("it {}affects {hit}", if parts.is_empty() { "" } else { "also " }));
     } else if let Some(workload) = workload {
         let services = world.services_of(&workload.id);
         let callers =
-            names(services.iter().flat_map(|service| world.callers(service.id())).map(|(caller, _)| &caller.id.name));
+            names(services.iter().flat_map(|service| world.callers(service.id())).map(|(caller, _)| name(&caller.id)));
         parts.extend((!callers.is_empty()).then(|| format!("{} is called by {callers}", code(&workload.id.name))));
     }
     (!parts.is_empty()).then(|| Claim { text: parts.join("; "), evidence })

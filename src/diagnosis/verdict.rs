@@ -24,6 +24,7 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
         (Reverse((urgent, solid_nearness, each.standing, each.weight, nearness)), each.cause.onset)
     });
     let (live, over): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|each| each.standing >= Standing::AtRisk);
+    let widespread = widespread(&live);
     let (mut causes, lesser) = independent(live);
     let background = causes.iter_mut().flat_map(|each| super::background::add(world, each)).collect();
 
@@ -67,6 +68,7 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
             }
         },
     };
+    diagnosis.grounds.extend(widespread);
     if !world.scope.subjects.is_empty() && !causes.is_empty() && causes.iter().all(|each| each.hops.is_none()) {
         diagnosis.is_unlinked = true;
         let subjects = names(world.scope.subjects.iter().map(|subject| &subject.name));
@@ -77,6 +79,20 @@ pub fn conclude(world: &World, findings: &[Finding]) -> Diagnosis {
     }
     diagnosis.causes = causes.into_iter().map(|each| each.cause).collect();
     diagnosis
+}
+
+/// When more objects have the top cause's kind of fault than an answer shows, fixing that one would miss the point.
+fn widespread(ranked: &[Candidate]) -> Option<Claim> {
+    // Findings of one kind give the same advice.
+    let kind = |each: &Candidate| Some((each.cause.object.kind.clone(), each.findings.first()?.advice.clone()));
+    let top = ranked.first()?;
+    let alike: HashSet<_> =
+        ranked.iter().filter(|each| kind(each) == kind(top)).map(|each| &each.cause.object).collect();
+    let namespaces = alike.iter().filter_map(|id| id.namespace.as_ref()).collect::<HashSet<_>>().len();
+    let spread = if namespaces > 1 { format!(" in {namespaces} namespaces") } else { String::new() };
+    let (many, objects) = (alike.len(), top.cause.object.kind.resource().map_or("objects", |each| each.plural));
+    let text = format!("{many} {objects}{spread} have a fault of this kind, so look first for what they share");
+    (many > CAUSES).then(|| Claim { text, evidence: Vec::new() })
 }
 
 /// The first few faults that are worth a reader's time, one for each object, and the rest.

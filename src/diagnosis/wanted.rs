@@ -1,12 +1,13 @@
 //! What to read: a fixed first sweep of the scope, then further only where the evidence points.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
 use super::analyzers;
 use super::finding::{Depth, Finding, Site, Standing};
 use super::world::{Instance, Workload, World};
 use crate::evidence::object::{Pod, View};
-use crate::evidence::{Facts, Kind, Name, ObjectRef, Read, Scope, Signal, Span};
+use crate::evidence::{Facts, Kind, Name, Object, ObjectRef, Read, Scope, Signal, Span};
 use crate::limits::{LOG_READS, LOG_READS_IN_A_SEARCH, NAMESPACES_FOLLOWED, PODS_READ_PER_WORKLOAD};
 
 const SWEPT: [Kind; 16] = [
@@ -154,33 +155,45 @@ fn further(world: &World) -> Vec<Read> {
         reads.extend(scope.namespaces.is_empty().then_some(Read::CustomObjects { namespace: None }));
     }
 
-    let searching = !settled && !scope.namespaces.is_empty();
-    reads.extend(logs_in_scope(world, &leads, if searching { LOG_READS_IN_A_SEARCH } else { LOG_READS }));
+    reads.extend(logs_in_scope(world, &leads, &findings, !settled && !scope.namespaces.is_empty()));
     reads
 }
 
-/// A few pods of each workload that is named or troubled, then one pod of every other, then more if there is room.
-fn logs_in_scope(world: &World, leads: &BTreeSet<ObjectRef>, most: usize) -> Vec<Read> {
-    let mut workloads: Vec<_> =
-        world.workloads().filter(|workload| leads.contains(&workload.id) || world.in_scope(&workload.id)).collect();
-    let is_bystander = |workload: &Workload| (!world.scope.subjects.contains(&workload.id), !workload.is_troubled());
-    workloads.sort_by_cached_key(|workload| (is_bystander(workload), !leads.contains(&workload.id)));
-    let at_first = |workload| if is_bystander(workload) == (true, true) { 1 } else { PODS_READ_PER_WORKLOAD };
-    let first = workloads.iter().flat_map(|workload| sampled_pods(workload).take(at_first(workload)));
-    let others = workloads.iter().flat_map(|workload| sampled_pods(workload).skip(at_first(workload)));
-    let mut reads: Vec<_> = first.flat_map(pod_logs).take(most).collect();
-    reads.extend(others.flat_map(pod_logs).take(LOG_READS.saturating_sub(reads.len())));
+/// What was named comes first. Then one pod of each workload, the most suspected first, and only then further pods.
+fn logs_in_scope(world: &World, leads: &BTreeSet<ObjectRef>, findings: &[Finding], is_search: bool) -> Vec<Read> {
+    let mut suspected: HashMap<&Site, usize> = HashMap::new();
+    findings.iter().flat_map(|finding| &finding.suspects).for_each(|site| *suspected.entry(site).or_default() += 1);
+    let mut pods = Vec::new();
+    for workload in world.workloads().filter(|workload| leads.contains(&workload.id) || world.in_scope(&workload.id)) {
+        let suspicion = 2 * usize::from(workload.is_troubled())
+            + usize::from(leads.contains(&workload.id))
+            + suspected.get(&Site::Object(workload.id.clone())).unwrap_or(&0);
+        let is_named = world.scope.subjects.contains(&workload.id);
+        let reachable = likeliest_pods(workload).filter(|pod| !world.node_of(pod).is_some_and(is_silent));
+        let turns = reachable.take(PODS_READ_PER_WORKLOAD).enumerate();
+        pods.extend(turns.map(|(turn, pod)| (!is_named, turn, Reverse(suspicion), pod)));
+    }
+    pods.sort_by_key(|&(is_unnamed, turn, suspicion, _)| (is_unnamed, turn, suspicion));
+    let mut reads = Vec::new();
+    for (_, turn, Reverse(suspicion), pod) in pods {
+        let most = if turn == 0 && (is_search || suspicion > 0) { LOG_READS_IN_A_SEARCH } else { LOG_READS };
+        reads.extend(pod_logs(pod).take(most.saturating_sub(reads.len())));
+    }
     reads
+}
+
+/// Its kubelet does not answer, so a request for a log would only hang.
+fn is_silent(node: &Object) -> bool {
+    node.condition("Ready").is_some_and(|ready| !ready.is_true() && !ready.is_false())
 }
 
 /// The logs of a few of a workload's pods, troubled ones first, with the last run of any container that restarted.
 pub fn logs(workload: &Workload) -> Vec<Read> {
-    sampled_pods(workload).flat_map(pod_logs).collect()
+    likeliest_pods(workload).take(PODS_READ_PER_WORKLOAD).flat_map(pod_logs).collect()
 }
 
-fn sampled_pods<'a>(workload: &Workload<'a>) -> impl Iterator<Item = View<'a, Pod>> {
-    let pods = if workload.current.is_empty() { &workload.pods } else { &workload.current };
-    pods.iter().copied().take(PODS_READ_PER_WORKLOAD)
+fn likeliest_pods<'a>(workload: &Workload<'a>) -> impl Iterator<Item = View<'a, Pod>> {
+    (if workload.current.is_empty() { &workload.pods } else { &workload.current }).iter().copied()
 }
 
 pub fn pod_logs(pod: View<Pod>) -> impl Iterator<Item = Read> {

@@ -44,9 +44,11 @@ pub fn quotes(text: &str, value: &str) -> bool {
 
 /// The candidate that a name is most likely a typo of.
 pub fn nearest<'n>(name: &str, candidates: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
-    let distances = candidates.into_iter().map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate));
-    distances
-        .filter(|(distance, _)| (1..=(name.len() / 4).clamp(1, 3)).contains(distance))
+    let slips = (name.len() / 4).clamp(1, 3);
+    let near =
+        candidates.into_iter().filter(|candidate| candidate.chars().count().abs_diff(name.chars().count()) <= slips);
+    near.map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate))
+        .filter(|(distance, _)| (1..=slips).contains(distance))
         .min()
         .map(|(_, candidate)| candidate)
 }

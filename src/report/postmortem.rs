@@ -6,9 +6,9 @@ use super::message::{citations, cite, message, next_step, place};
 use super::timeline::around_timeline;
 use super::{Account, Checks, CoverageRow};
 use crate::diagnosis::{Cause, Claim, Diagnosis, Verdict};
-use crate::evidence::text::code;
+use crate::evidence::text::{clip_markdown, code};
 use crate::evidence::{Evidence, Facts, Ledger, Scope};
-use crate::limits::POSTMORTEM_LIST_ITEMS;
+use crate::limits::{POSTMORTEM_LIST_ITEMS, POSTMORTEM_LONG_LIST_ITEMS, SUMMARY_CHARS};
 
 const ONGOING: &str = "The incident is still going on.";
 const RECOVERED: &str = "It has recovered.";
@@ -121,12 +121,16 @@ fn lines(lines: impl IntoIterator<Item = String>) -> String {
 }
 
 fn bullets(claims: &[Claim], ledger: &mut Ledger) -> String {
-    let more = claims
-        .len()
-        .checked_sub(POSTMORTEM_LIST_ITEMS)
-        .filter(|more| *more > 0)
-        .map(|more| format!("- and {more} more"));
-    lines(claims.iter().take(POSTMORTEM_LIST_ITEMS).map(|claim| format!("- {}", cite(claim, ledger))).chain(more))
+    let unlisted = claims.len().saturating_sub(POSTMORTEM_LONG_LIST_ITEMS);
+    let items = claims.iter().take(POSTMORTEM_LONG_LIST_ITEMS).enumerate().map(|(index, claim)| {
+        let text = if index < POSTMORTEM_LIST_ITEMS {
+            cite(claim, ledger)
+        } else {
+            clip_markdown(&claim.text, SUMMARY_CHARS / 2)
+        };
+        format!("- {text}")
+    });
+    lines(items.chain((unlisted > 0).then(|| format!("- and {unlisted} more"))))
 }
 
 fn root_cause(cause: &Cause, ledger: &mut Ledger) -> String {

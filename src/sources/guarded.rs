@@ -35,6 +35,7 @@ pub struct Guarded {
     pub source: Box<dyn Source>,
     time_limit: Duration,
     slots: Semaphore,
+    log_slots: Semaphore,
     flights: Flights,
     /// Spares the reads that are queued behind a failed connection from each waiting for their own.
     unreachable: Mutex<Option<(Instant, ReadError)>>,
@@ -47,6 +48,7 @@ impl Guarded {
             source,
             time_limit,
             slots: Semaphore::new(limits::READS_AT_ONCE),
+            log_slots: Semaphore::new(limits::LOG_READS_AT_ONCE),
             flights: Flights::default(),
             unreachable: Mutex::new(None),
         }
@@ -104,6 +106,7 @@ impl Guarded {
     }
 
     async fn in_turn(&self, read: &Read, context: &ReadContext) -> Result<Found, ReadError> {
+        let _log_slot = if let Read::ContainerLogs { .. } = read { Some(self.log_slots.acquire().await) } else { None };
         let _slot = self.slots.acquire().await;
         let unreachable = || self.unreachable.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, error)) = unreachable().as_ref().filter(|(at, _)| at.elapsed() < limits::UNREACHABLE_FOR) {

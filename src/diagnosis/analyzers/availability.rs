@@ -1,5 +1,6 @@
 //! Workloads that lack the pods they should have, or whose rollout does not move.
 
+use super::nodes::fails_by_itself;
 use super::probes::BLIP_SECONDS;
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Standing};
@@ -169,11 +170,11 @@ fn short_of_pods(world: &World, workload: &Workload) -> Option<Finding> {
         || workload.ready() > 0 && !unready.is_empty() && unready.iter().all(is_blip);
     let was_running =
         !workload.is_batch() && world.age(workload.object.and_then(|object| object.meta.creation_timestamp)) > 600;
+    let stranded = if fails_by_itself(world, workload) { &[][..] } else { &unready };
+    let nodes = stranded.iter().filter_map(|pod| Some(workload.id.sibling(Kind::Node, pod.spec.node_name.as_ref()?)));
     let finding = Finding::on(Depth::Symptom, workload, format!("{} has {}", workload.title(), workload.readiness()))
         .seen(workload.observe(Witness::Status, workload.readiness()))
-        .suspecting(
-            unready.iter().filter_map(|pod| Some(workload.id.sibling(Kind::Node, pod.spec.node_name.as_ref()?))),
-        )
+        .suspecting(nodes)
         .stemming_from_any_change();
     let gate = unready.iter().find_map(|pod| {
         Some((pod, pod.spec.readiness_gates.iter().find(|gate| pod.object.holds(&gate.condition_type).is_none())?))

@@ -1,18 +1,36 @@
 //! Claims that are not bound, and what keeps each volume from matching.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Quote, Standing};
 use crate::diagnosis::wording::{full_title, names};
 use crate::diagnosis::world::World;
 use crate::evidence::object::{Claim, PersistentVolume, StorageClass, View, format_labels};
 use crate::evidence::text::code;
-use crate::evidence::{Kind, Witness};
+use crate::evidence::{Kind, ObjectRef, Witness};
 
 pub fn analyze(world: &World) -> Vec<Finding> {
     let unbound = world
         .all::<Claim>(Kind::PersistentVolumeClaim)
         .filter(|claim| matches!(claim.status.phase.as_str(), "Pending" | "Lost"));
-    unbound.map(|claim| examine(world, claim)).collect()
+    let users = LazyCell::new(|| users(world));
+    unbound
+        .map(|claim| Finding { workload: users.get(claim.id()).copied().cloned(), ..examine(world, claim) })
+        .collect()
+}
+
+/// For each claim, the first workload with a pod that mounts it. A StatefulSet's template names none of its claims.
+fn users<'w>(world: &'w World) -> HashMap<ObjectRef, &'w ObjectRef> {
+    let mut users = HashMap::new();
+    for workload in world.workloads() {
+        let used = workload.current.iter().flat_map(|pod| pod.body.spec.uses());
+        for (kind, name) in used.filter(|(kind, _)| *kind == Kind::PersistentVolumeClaim) {
+            users.entry(workload.id.sibling(kind, name)).or_insert(&workload.id);
+        }
+    }
+    users
 }
 
 fn examine(world: &World, claim: View<Claim>) -> Finding {
@@ -67,13 +85,8 @@ fn examine(world: &World, claim: View<Claim>) -> Finding {
             "add a volume, or make the claim again with a storage class",
         )
     };
-    let user = world.workloads_in(claim.id().namespace.as_deref()).find(|workload| {
-        workload.current.iter().any(|pod| {
-            pod.spec.uses().any(|(kind, name)| kind == Kind::PersistentVolumeClaim && name == claim.id().name)
-        })
-    });
     // A claim may wait for its first pod on purpose, so it counts only once a pod is waiting for it.
-    let finding = Finding::new(depth, claim.id(), format!("{} cannot bind: {why}", full_title(claim.id())))
+    Finding::new(depth, claim.id(), format!("{} cannot bind: {why}", full_title(claim.id())))
         .standing(Standing::Latent)
         .seen([claim.object.observe(
             Witness::Spec,
@@ -87,8 +100,7 @@ fn examine(world: &World, claim: View<Claim>) -> Finding {
         .advising(
             advice,
             Action::ListBeside(if no_class { class_id } else { world.id(Kind::PersistentVolume, None, "") }),
-        );
-    Finding { workload: user.map(|user| user.id.clone()), ..finding }
+        )
 }
 
 /// Each way in which a volume fails the claim, as a predicate for the volume.

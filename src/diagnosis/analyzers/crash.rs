@@ -22,8 +22,10 @@ pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
     let own_exits = exits.filter(|(instance, exit, _)| {
         was_oom_killed(exit) || killing_probe(world, instance).is_none() && !never_started(exit)
     });
-    let (instance, exit, standing) =
-        own_exits.min_by_key(|(_, exit, standing)| (std::cmp::Reverse(*standing), !was_oom_killed(exit)))?;
+    let is_unread = |instance: &Instance| workload.log(instance, false).or(workload.log(instance, true)).is_none();
+    let (instance, exit, standing) = own_exits.min_by_key(|(instance, exit, standing)| {
+        (std::cmp::Reverse(*standing), !was_oom_killed(exit), is_unread(instance))
+    })?;
     if !instance.pod.status.reason.is_empty() || ran_out_of_time(world, &instance) {
         return None;
     }
@@ -157,7 +159,7 @@ fn crash(world: &World, workload: &Workload, instance: &Instance, exit: &Exit) -
     let verb = if instance.is_init() || instance.pod.is_finished() { "fails" } else { "crash-loops" };
     let because = match finding.summary.as_str() {
         "" if exit.exit_code == Some(0) => ": its process ends instead of staying in the foreground".into(),
-        "" if quote.is_none() => "; no log of that run was found".into(),
+        "" if quote.is_none() => "; no log of that run was read".into(),
         "" if !is_error => "; it logged no error, and this was its last line".into(),
         "" => String::new(),
         predicate => format!(" because it {predicate}"),

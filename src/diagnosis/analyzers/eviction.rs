@@ -1,18 +1,30 @@
 //! Pods that were evicted, preempted or turned away by their node.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Quote, Site, Standing};
 use crate::diagnosis::wording::between;
 use crate::diagnosis::world::{Workload, World};
-use crate::evidence::object::Event;
+use crate::evidence::object::{Event, View};
 use crate::evidence::text::{code, count};
-use crate::evidence::{Kind, Witness};
+use crate::evidence::{Kind, ObjectRef, Witness};
 
 /// Evictions this recent, if they repeat, will go on.
 const RECENT_SECONDS: i64 = 600;
 
-pub fn analyze(world: &World, workload: &Workload) -> Option<Finding> {
-    evicted(world, workload).or_else(|| preempted(world, workload))
+pub fn analyze(world: &World) -> Vec<Finding> {
+    // The victim's pod is gone, so only an event tells of it.
+    let mut preemptions = HashMap::new();
+    for event in world.all::<Event>(Kind::Event).filter(|event| event.reason == "Preempted") {
+        preemptions.entry(world.top_owner(&event.about())).or_insert(event);
+    }
+    let pods = LazyCell::new(|| world.objects(Kind::Pod, None).map(|pod| (pod.meta.uid.as_str(), &pod.id)).collect());
+    let examine = |workload: &Workload| {
+        evicted(world, workload).or_else(|| preempted(world, workload, *preemptions.get(&workload.id)?, &pods))
+    };
+    world.workloads().filter_map(examine).collect()
 }
 
 fn evicted(world: &World, workload: &Workload) -> Option<Finding> {
@@ -77,14 +89,15 @@ fn evicted(world: &World, workload: &Workload) -> Option<Finding> {
     )
 }
 
-/// The victim's pod is gone, so only an event tells of it.
-fn preempted(world: &World, workload: &Workload) -> Option<Finding> {
+fn preempted(
+    world: &World,
+    workload: &Workload,
+    event: View<Event>,
+    pods_by_uid: &HashMap<&str, &ObjectRef>,
+) -> Option<Finding> {
     workload.current.iter().find(|pod| pod.spec.node_name.is_none())?;
-    let mut events = world.within::<Event>(Kind::Event, workload.id.namespace.as_deref());
-    let event = events.find(|event| event.reason == "Preempted" && world.top_owner(&event.about()) == workload.id)?;
-    let by = between(&event.message, "by pod ", " ")
-        .and_then(|uid| world.objects(Kind::Pod, None).find(|pod| pod.meta.uid == uid));
-    let winner = by.map(|pod| world.top_owner(&pod.id));
+    let by = between(&event.message, "by pod ", " ").and_then(|uid| pods_by_uid.get(uid));
+    let winner = by.map(|pod| world.top_owner(pod));
     let whom = winner.as_ref().map_or("a pod".into(), |winner| code(&winner.name));
     let summary = format!(
         "{} was preempted by {whom}, which has a higher priority, and no node has room for it now",

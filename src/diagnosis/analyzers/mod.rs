@@ -53,7 +53,7 @@ const ANALYZERS: &[Analyzer] = &[
     OfWorkload(waiting_init::analyze),
     OfWorkload(silence::analyze),
     OfWorkload(probes::analyze),
-    OfWorkload(eviction::analyze),
+    OfWorld(eviction::analyze),
     OfWorkload(jobs::analyze),
     OfWorkload(availability::analyze),
     OfWorkload(gateway::analyze),

@@ -2,10 +2,10 @@
 
 use crate::diagnosis::action::Action;
 use crate::diagnosis::finding::{Depth, Finding, Site, Standing};
-use crate::diagnosis::world::World;
+use crate::diagnosis::world::{Instance, Workload, World};
 use crate::evidence::object::{Node, View};
 use crate::evidence::text::{code, count};
-use crate::evidence::{Kind, Witness};
+use crate::evidence::{Kind, ObjectRef, Witness};
 
 /// Conditions that are bad when true. Node problem detectors add others, some of which are only notices.
 const PROBLEMS: [&str; 8] = [
@@ -79,9 +79,22 @@ fn examine(world: &World, node: View<Node>) -> Option<Finding> {
         })
         .advising(advice, Action::Describe(node.id().clone()));
     if down.is_some() {
-        finding.workload =
-            hosted.iter().find(|workload| world.in_scope(&workload.id)).map(|workload| workload.id.clone());
-        finding = finding.breaking(hosted.iter().map(|workload| Site::Object(workload.id.clone())));
+        let hit = || hosted.iter().filter(|workload| !fails_by_itself(world, workload)).map(|workload| &workload.id);
+        finding.workload = hit().find(|id| world.in_scope(id)).cloned();
+        finding = finding.breaking(hit().cloned().map(Site::Object));
     }
     Some(finding)
+}
+
+/// A lost node cannot be why a replica on a sound one crashes or has no image, unless the replicas need each other.
+pub fn fails_by_itself(world: &World, workload: &Workload) -> bool {
+    let is_own = |id: &ObjectRef| world.services_of(&workload.id).iter().any(|service| service.id() == id);
+    let has_peers = workload.id.kind == Kind::StatefulSet
+        || workload.dependencies.iter().filter_map(|dependency| dependency.target.id()).any(is_own);
+    let is_failing = |Instance { pod, status, .. }: &Instance| {
+        let has_exited = status.state.terminated.as_ref().is_some_and(|exit| exit.exit_code != Some(0));
+        (has_exited || !matches!(status.waiting_reason(), "" | "ContainerCreating" | "PodInitializing"))
+            && world.node_of(pod).is_some_and(|node| node.holds("Ready").is_some())
+    };
+    !has_peers && workload.instances().any(|instance| is_failing(&instance))
 }

@@ -67,11 +67,13 @@ fn selects_nothing(world: &World, service: View<Service>) -> Option<(Finding, bo
         let score = 2 * usize::from(workload.id.name == service.id().name) + alike.count();
         (score > 0 && workload.desired() > 0).then_some(score)
     };
-    let meant = world
-        .workloads_in(namespace)
-        .filter_map(|workload| Some((resemblance(workload)?, workload)))
-        .max_by_key(|(score, _)| *score)
-        .map(|(_, workload)| workload);
+    let closest = |is_named_alike: bool| {
+        let workloads =
+            world.workloads_in(namespace).filter(|each| (each.id.name == service.id().name) == is_named_alike);
+        let scored = workloads.filter_map(|workload| Some((resemblance(workload)?, workload)));
+        scored.max_by_key(|(score, _)| *score).map(|(_, workload)| workload)
+    };
+    let meant = closest(true).or_else(|| closest(false));
     let mut summary = format!(
         "{} has no endpoints: its selector {} matches no pod",
         full_title(service.id()),

@@ -234,6 +234,10 @@ impl<'a> World<'a> {
         self.objects(kind, namespace).filter_map(Object::view)
     }
 
+    pub fn node_of(&self, pod: &Pod) -> Option<&'a Object> {
+        self.get(&self.id(Kind::Node, None, pod.spec.node_name.as_ref()?))
+    }
+
     pub fn children(&self, id: &ObjectRef) -> &[&'a Object] {
         self.children.get(id).map_or(&[], Vec::as_slice)
     }

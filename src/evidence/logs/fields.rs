@@ -55,8 +55,12 @@ impl<'a> Fields<'a> {
         let mut fields = Self::default();
         let top = Nesting { depth: 0, in_error: false };
         let is_structured = if line.starts_with('{') {
-            // A line that was cut short still counts for the fields before the cut.
-            fields.read_object(line, top).is_some() || fields.message.is_some()
+            match fields.read_object(line, top) {
+                // Words after the object are the message, and the object only its context.
+                Some(rest) => rest.starts_with('{') || !rest.contains(char::is_alphanumeric),
+                // A line that was cut short still counts for the fields before the cut.
+                None => fields.message.is_some(),
+            }
         } else {
             fields.read_logfmt(line, top) && (fields.level.is_some() || fields.message.is_some())
         };
@@ -89,8 +93,8 @@ impl<'a> Fields<'a> {
         telling
     }
 
-    /// `None` if it is no whole object.
-    fn read_object(&mut self, json: &'a str, nesting: Nesting) -> Option<()> {
+    /// Gives what follows it, or `None` if it is no whole object.
+    fn read_object(&mut self, json: &'a str, nesting: Nesting) -> Option<&'a str> {
         let after = |text: &'a str, sign: char| Some(text.trim_ascii_start().strip_prefix(sign)?.trim_ascii_start());
         let mut rest = after(json, '{')?;
         while rest.starts_with('"') {
@@ -99,7 +103,7 @@ impl<'a> Fields<'a> {
             self.add(Field { name: unquoted(name), written }, nesting);
             rest = after(after_value, ',').unwrap_or(after_value.trim_ascii_start());
         }
-        rest.starts_with('}').then_some(())
+        after(rest, '}')
     }
 
     fn read_logfmt(&mut self, line: &'a str, nesting: Nesting) -> bool {

@@ -1,6 +1,7 @@
 //! The only way to the API server. Reads are GET requests, and all else that it can send is `doctor`'s access review.
 
 use std::error::Error;
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use anyhow::anyhow;
@@ -39,6 +40,9 @@ impl Api {
         config.connect_timeout = Some(limits::CONNECT_TIMEOUT);
         // kube's own retries go on far beyond a read's time limit, and would turn a 429 into a timeout.
         config.default_retry = false;
+        // Compression makes a large list a tenth of the size, but on a private network it costs more than it saves.
+        let ip = config.cluster_url.host().and_then(|host| host.parse::<Ipv4Addr>().ok());
+        config.disable_compression |= ip.is_some_and(|ip| ip.is_private() || ip.is_loopback());
         let address = config.cluster_url.authority().map_or("", |authority| authority.as_str());
         let server = address.rsplit('@').next().unwrap_or_default().to_owned();
         let secrets = Secrets::new(config.auth_info.token.iter().chain(&config.auth_info.password).cloned());

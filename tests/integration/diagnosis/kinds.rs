@@ -364,13 +364,6 @@ async fn the_cluster_is_not_healthy_while_an_alert_that_names_nothing_in_it_fire
 }
 
 #[tokio::test]
-async fn a_fault_in_the_log_of_the_last_of_many_green_workloads_is_found() {
-    let scene = (100..300).fold(Scene::new(), |scene, n| scene.workload(&format!("app{n}"), json!({}), json!({})));
-    let scene = scene.failing("app299", "cannot write /data/queue: no space left on device");
-    scene.shows("Deployment/app299", &["no space left"]).await;
-}
-
-#[tokio::test]
 async fn a_scheduled_run_that_is_just_starting_is_no_fault() {
     let young = |kind: &str, owner: &str| json!({"creationTimestamp": ago(2), "ownerReferences": [{"kind": kind, "name": owner}]});
     web(json!({}), json!({}))
@@ -378,5 +371,13 @@ async fn a_scheduled_run_that_is_just_starting_is_no_fault() {
         .with("Job", "export-1", json!({"metadata": young("CronJob", "export")}))
         .with("Pod", "export-1-p", json!({"metadata": young("Job", "export-1"), "status": {"phase": "Pending"}}))
         .shows("Healthy", &[])
+        .await;
+}
+
+#[tokio::test]
+async fn text_after_a_json_object_is_not_lost() {
+    web(json!({}), crash_looping(1, "Error"))
+        .file("logs/shop/web-r2-p/main.log", "{\"request\":\"r1\"} FATAL missing setting REGION\n".into())
+        .shows("Deployment/web", &["missing setting REGION"])
         .await;
 }

@@ -2,6 +2,7 @@
 
 mod kinds;
 mod recordings;
+mod scale;
 mod scene;
 
 use std::path::Path;

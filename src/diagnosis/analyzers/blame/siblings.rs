@@ -34,7 +34,10 @@ impl Difference {
 
 fn healthy_siblings<'w>(world: &'w World, workload: &'w Workload) -> impl Iterator<Item = &'w Workload<'w>> {
     let others = world.workloads_in(workload.id.namespace.as_deref()).filter(|other| other.id != workload.id);
-    others.filter(|other| other.ready() > 0 && other.ready() >= other.desired()).take(MOST_SIBLINGS)
+    others
+        .take(10 * MOST_SIBLINGS)
+        .filter(|other| other.ready() > 0 && other.ready() >= other.desired())
+        .take(MOST_SIBLINGS)
 }
 
 fn fails_like(world: &World, workload: &Workload, alike: impl Fn(Failure) -> bool) -> bool {
