@@ -10,7 +10,7 @@ use super::finding::{Depth, Finding, Standing};
 use super::ranking::roots;
 use super::wording::{self, names};
 use super::world::World;
-use crate::evidence::text::{clip, clock, code};
+use crate::evidence::text::{clip, clock, code, duration};
 use crate::evidence::{Change, ChangeKind, Coverage, FailureKind, Kind, Observation, Outcome, Read, Witness};
 use crate::limits::{CAUSES, NOTE_QUOTE_CHARS, TIMELINE_MOMENTS};
 
@@ -302,6 +302,7 @@ fn all_is_well(world: &World, overview: &[Observation]) -> Claim {
     let pods: usize = serving().map(|workload| workload.current.len()).sum();
     let running = workloads.iter().filter(|workload| !workload.current.is_empty() || !workload.logs.is_empty()).count();
     let read = workloads.iter().filter(|workload| !workload.logs.is_empty()).count();
+    let is_silent = workloads.iter().flat_map(|workload| &workload.logs).all(|log| log.records == 0);
     let mut parts = Vec::new();
     parts.extend((pods > 0).then(|| match serving().any(|workload| workload.is_inferred()) {
         true => format!("no event shows a fault in the {} seen in logs", crate::evidence::text::count(pods, "pod")),
@@ -312,6 +313,12 @@ fn all_is_well(world: &World, overview: &[Observation]) -> Claim {
         0 => "no logs were read".into(),
         _ if read < running => {
             format!("no fault shows in the logs of the {read} of {running} workloads that were read")
+        }
+        _ if is_silent => {
+            format!(
+                "nothing was logged in the last {}, and older lines were not read",
+                duration(world.ago(world.scope.window.start))
+            )
         }
         _ => "the logs show no ongoing fault".into(),
     });

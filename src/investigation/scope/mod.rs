@@ -4,6 +4,7 @@ mod alert;
 mod cluster;
 mod directory;
 mod matching;
+mod period;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
@@ -24,7 +25,8 @@ use words::{Cue, Mention};
 /// `earlier` is the scope of the thread's last question. The window always ends now.
 pub async fn resolve(question: &Question, earlier: Option<&Scope>, sources: &Sources, redactor: &Redactor) -> Scope {
     let end = sources.now();
-    let start = end.checked_sub(question.since.unwrap_or(limits::DEFAULT_WINDOW)).unwrap_or(Timestamp::UNIX_EPOCH);
+    let since = question.since.unwrap_or_else(|| period::asked_for(&question.text));
+    let start = end.checked_sub(since).unwrap_or(Timestamp::UNIX_EPOCH);
     let start = question.alert.as_ref().and_then(|alert| alert::window_start(alert, end)).unwrap_or(start);
     let clusters = sources.clusters();
     let first_permitted = || clusters.iter().find(|cluster| question.permitted.reaches(cluster)).cloned();

@@ -381,3 +381,9 @@ async fn text_after_a_json_object_is_not_lost() {
         .shows("Deployment/web", &["missing setting REGION"])
         .await;
 }
+
+#[tokio::test]
+async fn an_empty_log_is_not_called_clean() {
+    let scene = web(json!({}), json!({})).file("logs/shop/web-r2-p/main.log", String::new());
+    scene.shows("Healthy", &["nothing was logged in the last 60 min"]).await;
+}
