@@ -8,7 +8,7 @@ use lz4_flex::block::{compress_with_dict, decompress_with_dict};
 use serde_json::Value;
 
 const DICTIONARY_BYTES: usize = 16 << 10;
-const MANIFESTS_PER_DICTIONARY: usize = 16;
+const MANIFESTS_PER_DICTIONARY: usize = 64;
 
 /// Redacted, compact and without bookkeeping. Few are ever looked at, so each is kept compressed.
 pub struct Manifest {
@@ -104,10 +104,10 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 8, ..ProptestConfig::default() })]
 
         #[test]
-        fn every_manifest_of_a_list_unpacks_as_it_was(parts in prop::collection::vec(("[aé€]{0,9}", 0..3_000usize), 0..40)) {
+        fn every_manifest_of_a_list_unpacks_as_it_was(parts in prop::collection::vec(("[aé€]{0,9}", 0..2_000usize), 0..150)) {
             let (mut packer, texts) = (Packer::default(), Vec::from_iter(parts.iter().map(|(part, times)| part.repeat(*times))));
             let manifests: Vec<_> = texts.iter().map(|text| packer.pack(text)).collect();
             prop_assert_eq!(Vec::from_iter(manifests.iter().map(Manifest::to_json)), texts);
