@@ -71,7 +71,8 @@ async def try_holmes(holmes: Path, question: Question, env: Environment) -> Tria
             reach = {"OPENAI_API_BASE": model.url, "OPENAI_API_KEY": "-"}
             run = await measure([holmes, "ask", question.text, *flags], {**env, **OFFLINE, **reach})
         calls = json.loads((folder / "result").read_text())["tool_calls"]
-    done = sum(call["result"]["status"] in ("success", "no_data") for call in calls)
+    # A container that never started has no log, and the API says so with an error.
+    done = sum(call["result"]["status"] in ("success", "no_data") or "waiting to start" in str(call) for call in calls)
     return trial(run, model, None if done == TOOL_CALLS else f"{question.namespace}: {done} tool calls worked")
 
 
