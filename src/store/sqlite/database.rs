@@ -1,7 +1,7 @@
 //! The SQLite file: opening it, and running transactions off the async threads.
 
 use std::fmt::Display;
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -38,6 +38,8 @@ impl Database {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(directory).map_err(|error| unusable(&error))?;
+        // SQLite does not wait for a lock while it switches a new file to WAL, so processes that start together take turns.
+        let _turn = File::open(directory).and_then(|handle| handle.lock().map(|()| handle));
         match Connection::open(directory.join(FILE)).and_then(Self::prepare).map_err(|error| unusable(&error))? {
             (database, ..=LAYOUT) => Ok(database),
             _ => Err(StoreError::Newer(directory.join(FILE).display().to_string())),
@@ -85,4 +87,23 @@ impl Database {
 
 pub fn unavailable(error: impl Display) -> StoreError {
     StoreError::Unavailable(format!("cannot use SQLite: {error}. Check the disk that holds INQUEST_DATA_DIR"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn several_can_open_a_new_database_at_once() {
+        for _ in 0..10 {
+            let (directory, start) = (tempfile::tempdir().unwrap(), std::sync::Barrier::new(4));
+            let open = || {
+                start.wait();
+                Database::open(directory.path()).map(drop)
+            };
+            std::thread::scope(|scope| {
+                [(); 4].map(|()| scope.spawn(open)).into_iter().for_each(|each| each.join().unwrap().unwrap());
+            });
+        }
+    }
 }
