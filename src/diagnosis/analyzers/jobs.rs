@@ -76,8 +76,9 @@ fn not_running(world: &World, workload: &Workload, cron: View<CronJob>) -> Optio
             )])
             .advising_edit("if that is not meant, set `suspend` to false");
         // What it would have renewed goes stale.
+        let manifest = cron.object.manifest.to_json();
         let mentions = |name: &str| {
-            quotes(&cron.object.manifest.to_json(), name)
+            quotes(&manifest, name)
                 || workload.logs.iter().flat_map(|log| &log.tail).any(|line| quotes(&line.gist, name))
         };
         let used = world

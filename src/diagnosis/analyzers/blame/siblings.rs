@@ -14,6 +14,8 @@ use crate::evidence::{Kind, ObjectRef, Severity, Witness};
 
 /// Enough to find agreement in, however large the namespace.
 const MOST_SIBLINGS: usize = 50;
+/// Where nearly all are broken, each would otherwise look through all the others.
+const MOST_EXAMINED: usize = 10 * MOST_SIBLINGS;
 
 /// A way in which a workload differs from its healthy siblings, which agree among themselves.
 pub struct Difference {
@@ -34,10 +36,7 @@ impl Difference {
 
 fn healthy_siblings<'w>(world: &'w World, workload: &'w Workload) -> impl Iterator<Item = &'w Workload<'w>> {
     let others = world.workloads_in(workload.id.namespace.as_deref()).filter(|other| other.id != workload.id);
-    others
-        .take(10 * MOST_SIBLINGS)
-        .filter(|other| other.ready() > 0 && other.ready() >= other.desired())
-        .take(MOST_SIBLINGS)
+    others.take(MOST_EXAMINED).filter(|other| other.ready() > 0 && other.ready() >= other.desired()).take(MOST_SIBLINGS)
 }
 
 fn fails_like(world: &World, workload: &Workload, alike: impl Fn(Failure) -> bool) -> bool {
